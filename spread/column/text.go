@@ -1,0 +1,67 @@
+package column
+
+// Text is a column of byte strings in Arrow's layout. The zero value is empty.
+//
+// It holds entries, end to end. Without Codes each entry is one value. With
+// Codes the entries are a dictionary, and each code picks one.
+type Text struct {
+	Offsets []int32 // entry i is Data[Offsets[i]:Offsets[i+1]]; the first need not be 0
+	Data    []byte
+	Codes   []int32
+}
+
+// Entries returns the number of entries.
+func (t *Text) Entries() int { return max(len(t.Offsets)-1, 0) }
+
+// Entry returns entry i, uncopied.
+func (t *Text) Entry(i int) []byte { return t.Data[t.Offsets[i]:t.Offsets[i+1]] }
+
+// Len returns the number of values.
+func (t *Text) Len() int {
+	if t.Codes != nil {
+		return len(t.Codes)
+	}
+	return t.Entries()
+}
+
+// At returns value i, uncopied.
+func (t *Text) At(i int) []byte {
+	if t.Codes != nil {
+		i = int(t.Codes[i])
+	}
+	return t.Entry(i)
+}
+
+// Append adds an entry.
+func (t *Text) Append(value []byte) {
+	t.Data = append(t.Data, value...)
+	t.End()
+}
+
+// End adds the entry that was written straight to the end of Data.
+func (t *Text) End() {
+	if len(t.Offsets) == 0 {
+		t.Offsets = append(t.Offsets, 0)
+	}
+	t.Offsets = append(t.Offsets, int32(len(t.Data)))
+}
+
+// Pop removes the last entry.
+func (t *Text) Pop() {
+	t.Offsets = t.Offsets[:len(t.Offsets)-1]
+	t.Data = t.Data[:t.Offsets[len(t.Offsets)-1]]
+}
+
+// Reset empties t and keeps its memory.
+func (t *Text) Reset() { *t = Text{Offsets: t.Offsets[:0], Data: t.Data[:0]} }
+
+// Size returns the bytes of all entries.
+func (t *Text) Size() int {
+	if len(t.Offsets) == 0 {
+		return 0
+	}
+	return int(t.Offsets[len(t.Offsets)-1] - t.Offsets[0])
+}
+
+// slice returns entries lo to hi, uncopied.
+func (t *Text) slice(lo, hi int) Text { return Text{Offsets: t.Offsets[lo : hi+1], Data: t.Data} }

@@ -1,0 +1,73 @@
+package spread
+
+import "github.com/flightd/flightd/internal/arena"
+
+// index gives random access to a node that no longer changes. Its tables are made on first use.
+type index struct {
+	ranks   []int32
+	members Members
+}
+
+// Ranks returns each value's place in the column of its kind, or nil if that is its place in the node.
+func (n *Node) Ranks() []int32 {
+	if n.index.ranks == nil && len(n.Tags) > 0 {
+		ranks := arena.Make[int32](n.memory, len(n.Tags))
+		var next [16]int32
+		for i, k := range n.Tags {
+			ranks[i] = next[k&15]
+			next[k&15]++
+		}
+		n.index.ranks = ranks
+	}
+	return n.index.ranks
+}
+
+// Locate returns the kind of value i and its place in the column of that kind.
+func (n *Node) Locate(i int) (Kind, int) {
+	if len(n.Tags) == 0 {
+		return n.Kinds.First(), i
+	}
+	return n.Tags[i], int(n.Ranks()[i])
+}
+
+// Members says where the values of a node's objects are.
+type Members struct {
+	Starts []int32 // object i has the entries Starts[i] to Starts[i+1], in the order of its shape
+	At     []int32 // each entry's place in its key's Node.Child
+}
+
+// Of returns the places of the values of an object.
+func (m *Members) Of(object int) []int32 { return m.At[m.Starts[object]:m.Starts[object+1]] }
+
+// Aligned reports whether value i of every child belongs to object i, so that Members is not needed.
+func (n *Node) Aligned() bool {
+	return n.Shapes.Entries() == 1 && n.Keys.Entries() == len(n.Children) && len(n.Shape(0)) == len(n.Children)
+}
+
+// Members returns where the values of n's objects are.
+func (n *Node) Members() *Members {
+	m := &n.index.members
+	if m.Starts != nil {
+		return m
+	}
+	m.Starts = arena.Make[int32](n.memory, len(n.ShapeIDs)+1)
+	var total int32
+	for i, id := range n.ShapeIDs {
+		m.Starts[i] = total
+		total += (n.Shapes.Offsets[id+1] - n.Shapes.Offsets[id]) / 4
+	}
+	m.Starts[len(n.ShapeIDs)] = total
+
+	m.At = arena.Make[int32](n.memory, int(total))
+	rest := int32(len(n.Children))
+	next := make([]int32, rest+1)
+	for i, id := range n.ShapeIDs {
+		at := m.Of(i)
+		for slot, key := range n.Shape(id) {
+			child := min(key, rest)
+			at[slot] = next[child]
+			next[child]++
+		}
+	}
+	return m
+}
