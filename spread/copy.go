@@ -10,7 +10,9 @@ import (
 // Append copies values lo to hi of src, which no longer changes, and all that is under them.
 // The two nodes must have the same Origin.
 func (n *Node) Append(src *Node, lo, hi int) {
-	n.Cells, n.Type = src.Cells, src.Type
+	if lo < hi {
+		n.Cells, n.Type = src.Cells, src.Type
+	}
 	for lo < hi {
 		kind, at := src.Locate(lo)
 		end := hi
@@ -61,7 +63,11 @@ func (n *Node) appendArrays(src *Node, lo, hi int) {
 	for _, end := range src.Offsets[lo+1 : hi+1] {
 		n.Offsets = append(n.Offsets, end+shift)
 	}
-	n.Elem.Append(src.Elem, int(src.Offsets[lo]), int(src.Offsets[hi]))
+	if src.Elem != nil {
+		n.Elem.Append(src.Elem, int(src.Offsets[lo]), int(src.Offsets[hi]))
+	} else {
+		n.Elem.MarkMany(Null, int(src.Offsets[hi]-src.Offsets[lo])) // not projected
+	}
 }
 
 func (n *Node) appendObjects(src *Node, lo, hi int) {
@@ -73,29 +79,27 @@ func (n *Node) appendObjects(src *Node, lo, hi int) {
 		separate := true // whether each key has a node to itself on both sides, so that runs can be copied
 		for _, key := range shape {
 			keys = append(keys, n.keyLike(src, key, len(keys)))
-			separate = separate && src.Child(key) != src.Rest && n.Child(keys[len(keys)-1]) != n.Rest
+			separate = separate && int(key) < len(src.Children) && int(keys[len(keys)-1]) < len(n.Children)
 		}
 		count := 1
 		for separate && lo+count < hi && src.ShapeIDs[lo+count] == src.ShapeIDs[lo] {
 			count++
 		}
 		for slot, at := range members.Of(lo) {
-			if child := src.Child(shape[slot]); child != nil {
-				n.Child(keys[slot]).Append(child, int(at), int(at)+count)
-			}
+			n.Child(keys[slot]).Append(src.Child(shape[slot]), int(at), int(at)+count)
 		}
 		n.AppendObjects(keys, count)
 		lo += count
 	}
 }
 
-// keyLike returns n's id for a key of src. Declared columns and map entries keep their form.
+// keyLike returns n's id for a key of src. Arrow fields and map entries keep their form.
 func (n *Node) keyLike(src *Node, key int32, pending int) int32 {
-	name, child := src.Keys.Entry(int(key)), src.Child(key)
+	name := src.Keys.Entry(int(key))
 	switch {
-	case src.Type != nil && child == src.Rest:
+	case src.Type != nil && int(key) >= len(src.Children):
 		return n.RestKey(name)
-	case src.Type != nil || child != nil && child.Cells != nil && n.Rest == nil:
+	case src.Type != nil:
 		return n.AddField(string(name))
 	default:
 		return n.Key(name, pending)
@@ -172,16 +176,14 @@ func (n *Node) AppendIdentity(dst []byte, i int) []byte {
 		dst = column.AppendBytes(dst, n.Text(kind).At(at))
 	case Array:
 		dst = column.AppendInt(dst, n.Offsets[at+1]-n.Offsets[at])
-		for e := n.Offsets[at]; e < n.Offsets[at+1]; e++ {
+		for e := n.Offsets[at]; e < n.Offsets[at+1] && n.Elem != nil; e++ {
 			dst = n.Elem.AppendIdentity(dst, int(e))
 		}
 	case Object:
 		places := n.Members().Of(at)
 		for slot, key := range n.Shape(n.ShapeIDs[at]) {
-			if child := n.Child(key); child != nil {
-				dst = column.AppendBytes(append(dst, 1), n.Keys.Entry(int(key)))
-				dst = child.AppendIdentity(dst, int(places[slot]))
-			}
+			dst = column.AppendBytes(append(dst, 1), n.Keys.Entry(int(key)))
+			dst = n.Child(key).AppendIdentity(dst, int(places[slot]))
 		}
 		dst = append(dst, 0)
 	}

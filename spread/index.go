@@ -1,6 +1,11 @@
 package spread
 
-import "github.com/flightd/flightd/internal/arena"
+import (
+	"slices"
+
+	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/spread/column"
+)
 
 // index gives random access to a node that no longer changes. Its tables are made on first use.
 type index struct {
@@ -39,9 +44,36 @@ type Members struct {
 // Of returns the places of the values of an object.
 func (m *Members) Of(object int) []int32 { return m.At[m.Starts[object]:m.Starts[object+1]] }
 
-// Aligned reports whether value i of every child belongs to object i, so that Members is not needed.
-func (n *Node) Aligned() bool {
-	return n.Shapes.Entries() == 1 && n.Keys.Entries() == len(n.Children) && len(n.Shape(0)) == len(n.Children)
+// Dense reports whether every object has the key, in a node of its own. Value i of
+// that node then belongs to object i, and [Node.Members] is not needed to find it.
+func (n *Node) Dense(key int32) bool {
+	return int(key) < len(n.Children) && n.Children[key] != nil && n.Children[key].Len == len(n.ShapeIDs)
+}
+
+// Without returns a view of n whose objects lack the keys that drop picks.
+func (n *Node) Without(drop func(key []byte) bool) *Node {
+	dropped := make([]bool, n.Keys.Entries())
+	for id := range dropped {
+		dropped[id] = drop(n.Keys.Entry(id))
+	}
+	view, kept := *n, Members{Starts: []int32{0}}
+	view.Shapes, view.Type = column.Table{}, nil
+	for id := range int32(n.Shapes.Entries()) {
+		view.Shapes.Append(arena.Bytes(slices.DeleteFunc(slices.Clone(n.Shape(id)), func(key int32) bool { return dropped[key] })))
+	}
+	members := n.Members()
+	for i, id := range n.ShapeIDs {
+		if len(view.Shape(id)) > 0 {
+			for slot, key := range n.Shape(id) {
+				if !dropped[key] {
+					kept.At = append(kept.At, members.Of(i)[slot])
+				}
+			}
+		}
+		kept.Starts = append(kept.Starts, int32(len(kept.At)))
+	}
+	view.index.members = kept
+	return &view
 }
 
 // Members returns where the values of n's objects are.

@@ -73,7 +73,7 @@ func IsString(t arrow.DataType) bool {
 
 // bind sets the Type of n and of all under it.
 func (n *Node) bind(t arrow.DataType) {
-	if n == nil {
+	if n == nil || n == &noValues {
 		return
 	}
 	n.Type = t
@@ -97,5 +97,18 @@ func (n *Node) bind(t arrow.DataType) {
 				n.Child(id).bind(fields[i].Type)
 			}
 		}
+	}
+}
+
+// IsJSON reports whether t is the arrow.json extension.
+func IsJSON(t arrow.DataType) bool {
+	ext, ok := t.(arrow.ExtensionType)
+	return ok && ext.ExtensionName() == "arrow.json"
+}
+
+// bindOrigin sets the types of a root's tree.
+func (n *Node) bindOrigin(o Origin) {
+	if o.Format == Arrow {
+		n.bind(arrow.StructOf(o.Schema.Fields()...))
 	}
 }

@@ -5,16 +5,18 @@
 package arena
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 )
 
 const (
-	slabBytes = 1 << 20
+	slabBits  = 18
 	alignment = 16
 )
 
-var slabs = sync.Pool{New: func() any { return new([slabBytes]byte) }}
+// pools holds free slabs by the power of two of their size.
+var pools [bits.UintSize]sync.Pool
 
 // Scalar is a type that the collector need not trace.
 type Scalar interface {
@@ -24,29 +26,47 @@ type Scalar interface {
 // Arena is a set of loans. The zero value is ready, and a nil Arena lends from the heap.
 // It is not safe for concurrent use.
 type Arena struct {
-	slabs []*[slabBytes]byte
+	slabs []*[]byte
 	free  []byte
 }
 
 // Make returns n values of unspecified content, valid until a.Release.
 func Make[T Scalar](a *Arena, n int) []T {
 	size := (n*int(unsafe.Sizeof(T(0))) + alignment - 1) &^ (alignment - 1)
-	if a == nil || n == 0 || size > slabBytes {
+	if a == nil || n == 0 {
 		return make([]T, n)
 	}
-	if size > len(a.free) {
-		slab := slabs.Get().(*[slabBytes]byte)
-		a.slabs, a.free = append(a.slabs, slab), slab[:]
-	}
 	loan := a.free
-	a.free = a.free[size:]
+	if size > len(loan) {
+		loan = a.slab(size)
+	}
+	if left := loan[size:]; size <= len(a.free) || len(left) > len(a.free) {
+		a.free = left
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&loan[0])), n)
+}
+
+// Zeros is [Make] for values that start as zero.
+func Zeros[T Scalar](a *Arena, n int) []T {
+	s := Make[T](a, n)
+	clear(s)
+	return s
+}
+
+func (a *Arena) slab(size int) []byte {
+	class := max(bits.Len(uint(size-1)), slabBits)
+	slab, ok := pools[class].Get().(*[]byte)
+	if !ok {
+		slab = new(make([]byte, 1<<class))
+	}
+	a.slabs = append(a.slabs, slab)
+	return *slab
 }
 
 // Release takes back every loan. The arena can be used again.
 func (a *Arena) Release() {
 	for _, slab := range a.slabs {
-		slabs.Put(slab)
+		pools[bits.Len(uint(len(*slab)-1))].Put(slab)
 	}
 	*a = Arena{}
 }

@@ -1,0 +1,118 @@
+package column
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// planes appends each value's distance from low, a byte of all values at a time:
+// high bytes then compress well apart from noisy low ones. The last plane is packed
+// if it has four bits or fewer. Bytes that only outliers reach follow as integers.
+func (e *Encoder) planes(values []int64, low int64, width int) {
+	kept := width
+	if width > 16 {
+		kept = min(width, max(8, (usualWidth(values, low)+7)&^7))
+	}
+	e.begin(planes)
+	e.Out = binary.AppendVarint(e.Out, low)
+	e.Out = append(e.Out, byte(kept))
+	e.plane = resize(e.plane, len(values)+7)
+	for shift := 0; shift < kept; shift += 8 {
+		plane := e.plane[:len(values)]
+		for i, v := range values {
+			plane[i] = byte((v - low) >> (shift & 63))
+		}
+		e.Stream(pack(plane, packedWidth(kept-shift)))
+	}
+	if kept == width {
+		e.Out = append(e.Out, 0)
+		return
+	}
+	e.Out = append(e.Out, 1)
+	above := e.borrow(len(values))
+	for i, v := range values {
+		above[i] = int64(uint64(v-low) >> (kept & 63))
+	}
+	e.ints(above, 1<<runs)
+	e.giveBack(above)
+}
+
+// usualWidth returns the bits that nearly all values need.
+func usualWidth(values []int64, low int64) int {
+	var widths [65]int
+	sampled := 0
+	for i, step := 0, sampleStep(len(values)); i < len(values); i += step {
+		widths[bits.Len64(uint64(values[i]-low))]++
+		sampled++
+	}
+	width := 64
+	for outliers := widths[width]; width > 0 && outliers <= sampled/32; outliers += widths[width] {
+		width--
+	}
+	return width
+}
+
+func (d *Decoder) planes(c *Cursor, out []int64) {
+	low, kept := c.Varint(), int(c.Byte())
+	if !c.Require(kept > 0 && kept <= 64) {
+		return
+	}
+	d.plane = resize(d.plane, len(out)+7)
+	for shift := 0; shift < kept; shift += 8 {
+		width := packedWidth(kept - shift)
+		d.Stream(c, d.plane[:(len(out)*width+7)/8])
+		plane := unpack(d.plane, len(out), width)[:len(out)]
+		if shift == 0 {
+			for i, b := range plane {
+				out[i] = low + int64(b)
+			}
+			continue
+		}
+		for i, b := range plane {
+			out[i] += int64(b) << (shift & 63)
+		}
+	}
+	if c.Byte() != 0 {
+		above := d.next(c, len(out))
+		for i, v := range above {
+			out[i] += v << (kept & 63)
+		}
+		d.giveBack(above)
+	}
+}
+
+// packedWidth rounds the bits that are left up to 1, 2, 4 or 8.
+func packedWidth(left int) int { return min(1<<bits.Len(uint(left-1)), 8) }
+
+// pack squeezes values of so many bits together, in place, the first in the lowest bits.
+// It needs seven bytes of spare capacity.
+func pack(values []byte, width int) []byte {
+	for ; width < 8; width *= 2 {
+		half := (len(values) + 1) / 2
+		values = values[:len(values)+7]
+		clear(values[len(values)-7:])
+		for i := 0; i < half; i += 4 {
+			x := binary.LittleEndian.Uint64(values[2*i:])
+			x = (x | x>>((8-width)&7)) & 0x00ff00ff00ff00ff
+			x = (x | x>>8) & 0x0000ffff0000ffff
+			binary.LittleEndian.PutUint32(values[i:], uint32(x|x>>16))
+		}
+		values = values[:half]
+	}
+	return values
+}
+
+// unpack undoes pack for count values, in a buffer of at least count+7 bytes.
+func unpack(buffer []byte, count, width int) []byte {
+	for w := 4; w >= width; w /= 2 {
+		packed := (count*width + w*2 - 1) / (w * 2)
+		mask := 0x0101010101010101 * uint64(1<<w-1)
+		for i := (packed - 1) &^ 3; i >= 0; i -= 4 {
+			x := uint64(binary.LittleEndian.Uint32(buffer[i:]))
+			x = (x | x<<16) & 0x0000ffff0000ffff
+			x = (x | x<<8) & 0x00ff00ff00ff00ff
+			binary.LittleEndian.PutUint64(buffer[2*i:], (x|x<<((8-w)&7))&mask)
+		}
+	}
+	return buffer
+}
