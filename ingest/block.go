@@ -1,0 +1,104 @@
+package ingest
+
+import (
+	"bytes"
+
+	"github.com/flightd/flightd/spread"
+)
+
+// padding is the room kept after a block's text, so that parsers may load whole words.
+const padding = 64
+
+var buffers stock[[]byte]
+
+// block is a job of text: whole rows, of one file or of several small ones.
+type block struct {
+	holding
+	buf     []byte
+	pieces  []piece
+	origin  spread.Origin
+	weight  float64 // what a byte of the text comes to in columns
+	columns int     // at least as many as its files' headers name together
+	tight   bool    // the budget refused it more
+}
+
+// textFile is what workers need to know of a file.
+type textFile struct {
+	name    string
+	added   fileColumns
+	lineEnd byte
+	inArray bool    // JSON rows have commas between them
+	layout  *layout // of delimited text
+}
+
+// piece is a run of whole rows of one file.
+type piece struct {
+	file       *textFile
+	start, end int    // in the block's buffer, which may move while it is filled
+	text       []byte // the same, once the job runs
+	line       int    // of text[counted]
+	counted    int
+	last       bool // of its file
+}
+
+// lineAt returns the line of an offset in p.text. Offsets must come in order.
+func (p *piece) lineAt(offset int) int {
+	p.line += bytes.Count(p.text[p.counted:offset], []byte{p.file.lineEnd})
+	p.counted = offset
+	return p.line
+}
+
+func (p *piece) errorAt(offset int, format string, args ...any) error {
+	return lineError(p.file.name, p.lineAt(offset), format, args...)
+}
+
+func newBlock(origin spread.Origin, weight float64) *block {
+	buf, _ := buffers.take()
+	return &block{buf: buf[:0], origin: origin, weight: weight}
+}
+
+// reserve makes room for size bytes of text.
+func (b *block) reserve(size int) {
+	if size+padding > cap(b.buf) {
+		room := max(size+size/16, min(2*cap(b.buf), spread.FullWeight)) // the next block may be a little larger
+		grown := make([]byte, len(b.buf), room+padding)
+		copy(grown, b.buf)
+		b.buf = grown
+	}
+}
+
+func (b *block) memory() int64 { return int64(float64(len(b.buf)) * (1 + 2*b.weight)) }
+
+func (b *block) seal(w *workspace, t *turn) (*spread.Sealed, error) {
+	root, read := &w.root, w.readDelimited
+	if b.origin.Format == spread.JSON {
+		w.shredder.Reset()
+		root, read = w.shredder.Root(), w.readJSON
+	} else {
+		root.Reset()
+	}
+	for i := range b.pieces {
+		p := &b.pieces[i]
+		p.text = b.buf[p.start:p.end]
+		if err := read(p, t); err != nil {
+			return nil, err
+		}
+	}
+	b.release() // the reader can fill it again while the spread is encoded
+	if root.Len == 0 && (b.origin.Format == spread.JSON || len(root.Children) == 0) {
+		return nil, nil
+	}
+	sealed := w.encoder.Seal(root, b.origin)
+	if b.origin.Format == spread.Text {
+		t.findings.addCells(sealed.Summary)
+	}
+	return sealed, nil
+}
+
+func (b *block) release() {
+	b.unhold()
+	if b.buf != nil && cap(b.buf) <= 2*spread.FullWeight { // not one that grew for a giant row
+		buffers.put(b.buf)
+	}
+	b.buf, b.pieces = nil, nil
+}

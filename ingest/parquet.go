@@ -1,0 +1,194 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flightd/flightd/internal/arrowipc"
+	"github.com/flightd/flightd/internal/limits"
+)
+
+// A Parquet file does not say how large its rows are once decoded. So the first
+// batch is small, and each later one is sized by the one before.
+const (
+	firstParquetRows = 64
+	mostParquetRows  = 128 << 10
+)
+
+// readParquet loads a Parquet file. One that comes as a stream goes
+// to a temporary file first, as it has to be read from its end.
+func (l *Loader) readParquet(in *input) error {
+	content := io.NewSectionReader(in.readerAt(), 0, in.File.Size)
+	if in.whole == nil {
+		spool, err := os.CreateTemp("", "flightd-*.parquet")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(spool.Name())
+		defer spool.Close()
+		size, err := io.Copy(spool, in.Reader)
+		if err != nil {
+			return in.failure(err)
+		}
+		content = io.NewSectionReader(spool, 0, size)
+	}
+	p := &parquetFile{workers: l.pipeline.workers(), weight: l.weight / 4, batchRows: firstParquetRows}
+	if err := guard(func() error { return p.open(content) }); err != nil {
+		return in.failure(err)
+	}
+	if err := l.addFileBatch(in, arrowipc.EmptyBatch(p.schema)); err != nil {
+		return err
+	}
+	for l.pipeline.err() == nil {
+		var batch arrow.RecordBatch
+		if err := guard(func() (err error) { batch, err = p.next(l.pipeline.ctx); return err }); err != nil {
+			return in.failure(err)
+		}
+		if batch == nil {
+			break
+		}
+		if err := l.addFileBatch(in, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// guard turns a panic, which is how arrow-go meets many a damaged file, into an error.
+func guard(read func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%v", r)
+		}
+		if err != nil {
+			err = fmt.Errorf("cannot read it as Parquet: %w", err)
+		}
+	}()
+	return read()
+}
+
+// parquetFile reads batches with the columns on all cores. arrow-go can do
+// that too, but in goroutines whose panics would end the process.
+type parquetFile struct {
+	reader  *pqarrow.FileReader
+	schema  *arrow.Schema
+	leaves  map[int]bool
+	workers int
+	weight  int // that a batch should have
+
+	nextGroup int
+	columns   []*pqarrow.ColumnReader // of the current row group
+	rowsLeft  int64
+	batchRows int64
+}
+
+func (p *parquetFile) open(content *io.SectionReader) error {
+	if err := checkFooter(content); err != nil {
+		return err
+	}
+	properties := parquet.NewReaderProperties(boundedAllocator{})
+	properties.BufferedStreamEnabled = true // a page at a time, not a whole row group
+	f, err := file.NewParquetReader(content, file.WithReadProps(properties))
+	if err != nil {
+		return err
+	}
+	origin, err := originSchema(f.MetaData().KeyValueMetadata())
+	if err != nil {
+		return err
+	}
+	if p.reader, err = pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{}, boundedAllocator{}); err != nil {
+		return err
+	}
+	p.leaves = map[int]bool{}
+	for i := range f.MetaData().Schema.NumColumns() {
+		p.leaves[i] = true
+	}
+	read, err := p.reader.Schema()
+	if err == nil {
+		p.schema = restoreMetadata(read, origin)
+	}
+	return err
+}
+
+// next returns the next batch, or nil after the last.
+func (p *parquetFile) next(ctx context.Context) (_ arrow.RecordBatch, err error) {
+	for f := p.reader.ParquetReader(); p.rowsLeft <= 0; p.nextGroup++ {
+		if p.nextGroup == f.NumRowGroups() || p.schema.NumFields() == 0 {
+			return nil, nil
+		}
+		p.rowsLeft, p.columns = f.MetaData().RowGroup(p.nextGroup).NumRows(), make([]*pqarrow.ColumnReader, p.schema.NumFields())
+		for i := range p.columns {
+			if p.columns[i], err = p.reader.GetFieldReader(ctx, i, p.leaves, []int{p.nextGroup}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	rows, columns := min(p.rowsLeft, p.batchRows), make([]arrow.Array, len(p.columns))
+	var group errgroup.Group
+	group.SetLimit(p.workers)
+	for i := range columns {
+		group.Go(func() error {
+			return guard(func() (err error) { columns[i], err = p.readColumn(i, rows); return err })
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	batch := array.NewRecordBatch(p.schema, columns, rows)
+	if err := arrowipc.Validate(batch); err != nil {
+		return nil, err
+	}
+	weight := 1
+	for _, column := range columns {
+		weight += weigh(column.Data(), 0, column.Len())
+	}
+	p.rowsLeft -= rows
+	p.batchRows = max(1, min(rows*int64(p.weight)/int64(weight), 16*p.batchRows, mostParquetRows))
+	return batch, nil
+}
+
+func (p *parquetFile) readColumn(i int, rows int64) (arrow.Array, error) {
+	column, err := p.columns[i].NextBatch(rows)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("column %q: %w", p.schema.Field(i).Name, err)
+	case int64(column.Len()) != rows:
+		return nil, fmt.Errorf("column %q has fewer rows than its row group", p.schema.Field(i).Name)
+	case len(column.Chunks()) == 1:
+		return column.Chunk(0), nil
+	}
+	return array.Concatenate(column.Chunks(), boundedAllocator{})
+}
+
+// boundedAllocator refuses, by a panic that guard meets, a size that only a false count explains.
+// Its memory is the collector's, so nothing that it backs needs releasing.
+type boundedAllocator struct{}
+
+func (boundedAllocator) Allocate(size int) []byte {
+	if size > limits.ParquetBuffer {
+		panic(fmt.Sprintf("a column asks for %d MiB at once", size>>20))
+	}
+	return memory.NewGoAllocator().Allocate(size)
+}
+
+func (a boundedAllocator) Reallocate(size int, b []byte) []byte {
+	if size <= cap(b) {
+		return b[:size]
+	}
+	grown := a.Allocate(size)
+	copy(grown, b)
+	return grown
+}
+
+func (boundedAllocator) Free([]byte) {}
