@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/flightd/flightd/internal/arena"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // index gives random access to a node that no longer changes. Its tables are made on first use.
@@ -50,14 +49,14 @@ func (n *Node) Dense(key int32) bool {
 	return int(key) < len(n.Children) && n.Children[key] != nil && n.Children[key].Len == len(n.ShapeIDs)
 }
 
-// Without returns a view of n whose objects lack the keys that drop picks.
+// Without returns a node of n's objects alone, less the keys that drop picks. It shares their values.
 func (n *Node) Without(drop func(key []byte) bool) *Node {
 	dropped := make([]bool, n.Keys.Entries())
 	for id := range dropped {
 		dropped[id] = drop(n.Keys.Entry(id))
 	}
-	view, kept := *n, Members{Starts: []int32{0}}
-	view.Shapes, view.Type = column.Table{}, nil
+	view, kept := Node{ShapeIDs: n.ShapeIDs, Keys: n.Keys, Children: n.Children, Rest: n.Rest}, Members{Starts: []int32{0}}
+	view.MarkMany(Object, len(n.ShapeIDs))
 	for id := range int32(n.Shapes.Entries()) {
 		view.Shapes.Append(arena.Bytes(slices.DeleteFunc(slices.Clone(n.Shape(id)), func(key int32) bool { return dropped[key] })))
 	}

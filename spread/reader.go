@@ -92,14 +92,17 @@ func Fetch(ctx context.Context, readers []*Reader, p *Projection, stats *ioplan.
 }
 
 // FetchFilters reads, in one go, the membership filters of the nodes that pick returns.
-func FetchFilters(ctx context.Context, readers []*Reader, pick func(*Header) []*Outline, stats *ioplan.Stats) error {
-	return fetch(ctx, readers, stats, func(r *Reader, want func(block int)) {
+// It reports whether there were any.
+func FetchFilters(ctx context.Context, readers []*Reader, pick func(*Header) []*Outline, stats *ioplan.Stats) (found bool, err error) {
+	err = fetch(ctx, readers, stats, func(r *Reader, want func(block int)) {
 		for _, o := range pick(r.Header) {
 			if col := o.column(filterRole); col != nil {
 				want(col.block)
+				found = true
 			}
 		}
 	})
+	return found, err
 }
 
 func fetch(ctx context.Context, readers []*Reader, stats *ioplan.Stats, list func(r *Reader, want func(block int))) error {

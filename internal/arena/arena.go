@@ -32,7 +32,7 @@ type Arena struct {
 
 // Make returns n values of unspecified content, valid until a.Release.
 func Make[T Scalar](a *Arena, n int) []T {
-	size := (n*int(unsafe.Sizeof(T(0))) + alignment - 1) &^ (alignment - 1)
+	size := (n*Size[T]() + alignment - 1) &^ (alignment - 1)
 	if a == nil || n == 0 {
 		return make([]T, n)
 	}
@@ -76,6 +76,9 @@ func Bytes[T Scalar](s []T) []byte { return Cast[byte](s) }
 
 // Cast returns the memory of s as values of another type.
 func Cast[To, From Scalar](s []From) []To {
-	n := len(s) * int(unsafe.Sizeof(From(0))) / int(unsafe.Sizeof(To(0)))
+	n := len(s) * Size[From]() / Size[To]()
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
 }
+
+// Size returns the bytes of one value.
+func Size[T Scalar]() int { return int(unsafe.Sizeof(T(0))) }
