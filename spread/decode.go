@@ -19,8 +19,8 @@ func (r *Reader) Decode(p *Projection, spans []Span) (*Node, error) {
 	r.prepare()
 	d := decoder{Reader: r, columns: decoders.Get().(*column.Decoder)}
 	defer decoders.Put(d.columns)
-	// A column holds no more values than the spread weighs, and is decoded at most twice.
-	d.columns.Memory, d.columns.Allowance = &r.memory, int(min(8*r.Weight+1<<20, maxValues))
+	// The columns hold no more than the spread weighs, but a lender is decoded for each borrower.
+	d.columns.Memory, d.columns.Allowance = &r.memory, int(min(16*r.Weight+1<<20, maxValues))
 	d.columns.PagesRead, d.columns.PagesSkipped = 0, 0
 	root := d.node(r.Root, p, spans)
 	r.PagesRead += d.columns.PagesRead
@@ -42,9 +42,10 @@ var noValues Node
 
 type decoder struct {
 	*Reader
-	columns *column.Decoder
-	path    []step // to the node being decoded
-	err     error
+	columns   *column.Decoder
+	path      []step // to the node being decoded
+	lastGroup decodedGroup
+	err       error
 }
 
 type step struct {
@@ -177,12 +178,35 @@ func keep[T any](values []T, spans []Span) []T {
 // values decodes the values in spans of the column of one kind.
 func (d *decoder) values(n *Node, o *Outline, k Kind, p *Projection, spans []Span) {
 	count := int(o.Counts[k])
-	if k == Object {
+	switch k {
+	case o.grouped:
+		d.member(n, o, spans)
+	case Object:
 		d.objects(n, o, p, spans)
-		return
+	case Array, Coded:
+		elements := all(o.Elem.Len)
+		if d.column(o, role(k), func(c *column.Cursor) {
+			if k == Array {
+				n.Offsets, elements = d.arrays(c, count, o.Elem.Len, spans)
+				return
+			}
+			n.Codes = column.DecodeInts[int32](d.columns, c, count, spans)
+			c.Require(column.Below(n.Codes, o.Elem.Len))
+		}) {
+			n.Elem = d.under(step{o, toElem}, o.Elem, p.elem(o), elements)
+		}
+	default:
+		d.scalars(n, o, k, count, spans)
 	}
-	var elements []Span
-	ok := d.column(o, role(k), func(c *column.Cursor) {
+}
+
+// scalars decodes the values in spans of a column of count values that have none under them.
+func (d *decoder) scalars(n *Node, o *Outline, k Kind, count int, spans []Span) bool {
+	var lender []byte
+	if k == String && o.column(lenderRole) != nil {
+		d.column(o, lenderRole, func(c *column.Cursor) { lender = c.Take(len(c.Rest)) })
+	}
+	return d.column(o, role(k), func(c *column.Cursor) {
 		switch k {
 		case Bool:
 			n.Bools = column.DecodeInts[uint8](d.columns, c, count, spans)
@@ -195,18 +219,10 @@ func (d *decoder) values(n *Node, o *Outline, k Kind, p *Projection, spans []Spa
 			n.Mantissas, n.Scales = column.DecodeDecimals(d.columns, c, count, spans, MaxScale)
 		case Float:
 			n.Floats = arena.Cast[float64](column.DecodeFloats(d.columns, c, count, spans))
-		case Number, String, Binary:
-			*n.Text(k) = column.DecodeText(d.columns, c, count, spans)
-		case Coded:
-			n.Codes, elements = column.DecodeInts[int32](d.columns, c, count, spans), all(o.Elem.Len)
-			c.Require(column.Below(n.Codes, o.Elem.Len))
-		case Array:
-			n.Offsets, elements = d.arrays(c, count, o.Elem.Len, spans)
+		default:
+			*n.Text(k) = column.DecodeText(d.columns, c, count, spans, lender)
 		}
 	})
-	if ok && (k == Array || k == Coded) {
-		n.Elem = d.under(step{o, toElem}, o.Elem, p.elem(o), elements)
-	}
 }
 
 // offsets decodes count lengths that must add up to total.

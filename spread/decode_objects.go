@@ -68,7 +68,7 @@ func (d *decoder) shapes(n *Node, o *Outline) bool {
 	n.Children, n.Keys.Text = make([]*Node, len(o.Children)), o.names
 	if o.keyCount > len(o.Children) {
 		d.column(o, keysRole, func(c *column.Cursor) {
-			n.Keys.Text = column.DecodeText(d.columns, c, o.keyCount, all(o.keyCount))
+			n.Keys.Text = column.DecodeText(d.columns, c, o.keyCount, all(o.keyCount), nil)
 			c.Require(n.Keys.Codes == nil && o.Rest != nil)
 		})
 	}

@@ -81,10 +81,14 @@ func zone(rows, i, count int) Span { return Span{Lo: rows * i / count, Hi: rows 
 
 // StoredSize returns a column's share of the stored bytes.
 func (h *Header) StoredSize(c Column) int64 {
-	if b := h.blocks[c.block]; c.block != inlineBlock {
+	switch b := h.blocks[c.block]; {
+	case c.shared:
+		return 0
+	case c.block == inlineBlock:
+		return int64(c.size)
+	default:
 		return b.size * int64(c.size) / int64(max(b.plainSize, 1))
 	}
-	return int64(c.size)
 }
 
 // appendBody appends the header before it is compressed.

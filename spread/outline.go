@@ -26,6 +26,9 @@ type Outline struct {
 	cells  bool
 	opaque bool // the values are not what they are stored as, so a path cannot be followed into them
 
+	grouped   Kind // of the column that is in a group, or Null
+	groupSize int
+
 	names     column.Text    // of the children
 	byName    map[string]int // if they are many
 	keyCount  int
@@ -41,6 +44,8 @@ const (
 	shapesRole = role(KindCount) + iota - 1
 	keysRole
 	filterRole
+	groupRole  // the codes of a group
+	lenderRole // the strings of another node, from which these borrow
 	roleCount
 )
 
@@ -50,6 +55,7 @@ type Column struct {
 
 	role                role
 	block, offset, size int
+	shared              bool // whether an earlier column has the same bytes
 }
 
 // Key returns the key of child i.
@@ -78,6 +84,11 @@ func (o *Outline) childIndex(key string) int {
 	return -1
 }
 
+func (o *Outline) add(r role, c Column) {
+	c.role = r
+	o.Columns = append(o.Columns, c)
+}
+
 func (o *Outline) column(r role) *Column {
 	for i := range o.Columns {
 		if o.Columns[i].role == r {
@@ -92,11 +103,13 @@ const (
 	hasCells = 1 << iota
 	isOpaque
 	hasRest
+	intsGrouped
+	stringsGrouped
 )
 
 func (o *Outline) appendTo(dst []byte, ends []int) []byte {
 	var flags byte
-	for i, set := range []bool{o.cells, o.opaque, o.Rest != nil} {
+	for i, set := range []bool{o.cells, o.opaque, o.Rest != nil, o.grouped == Int, o.grouped == String} {
 		if set {
 			flags |= 1 << i
 		}
@@ -104,6 +117,9 @@ func (o *Outline) appendTo(dst []byte, ends []int) []byte {
 	dst = append(column.AppendInt(dst, o.kinds), flags)
 	for k := range o.kinds.All() {
 		dst = column.AppendInt(dst, o.Counts[k])
+	}
+	if o.grouped != Null {
+		dst = column.AppendInt(dst, o.groupSize)
 	}
 	dst = column.AppendInt(o.Stats.appendTo(dst), len(o.Zones))
 	for i := range o.Zones {
@@ -141,6 +157,12 @@ func (h *Header) readOutline(c *column.Cursor, ends []int, depth int) *Outline {
 		c.Require(count > 0)
 		o.Counts[k], o.Len = int32(count), o.Len+count
 	}
+	if flags&(intsGrouped|stringsGrouped) != 0 {
+		if o.grouped = Int; flags&stringsGrouped != 0 {
+			o.grouped = String
+		}
+		o.groupSize = c.Int(int(o.Counts[o.grouped]))
+	}
 	o.Stats = readStats(c)
 	for range c.Int(maxZones) {
 		o.Zones = append(o.Zones, readStats(c))
@@ -150,6 +172,7 @@ func (h *Header) readOutline(c *column.Cursor, ends []int, depth int) *Outline {
 		col := Column{role: role(c.Byte()), Encodings: column.Encodings(c.Int(1<<16 - 1)), block: c.Int(len(ends) - 1)}
 		col.offset = ends[col.block] - c.Int(ends[col.block])
 		col.size = c.Int(h.blocks[col.block].plainSize - col.offset)
+		col.shared = col.offset < ends[col.block]
 		o.Columns[i], ends[col.block] = col, max(ends[col.block], col.offset+col.size)
 	}
 	if o.kinds.Has(Object) {

@@ -82,3 +82,6 @@ func Cast[To, From Scalar](s []From) []To {
 
 // Size returns the bytes of one value.
 func Size[T Scalar]() int { return int(unsafe.Sizeof(T(0))) }
+
+// Clone returns a copy of s, valid until a.Release.
+func Clone[T Scalar](a *Arena, s []T) []T { return append(Make[T](a, len(s))[:0], s...) }

@@ -18,8 +18,8 @@ import (
 
 const (
 	pageValues = 1 << 15
-	pageBytes  = huff0.BlockSizeMax // of text, unless one string is longer
-	maxNesting = 16                 // of transforms
+	pageBytes  = 1 << 20 // of text, unless one string is longer
+	maxNesting = 16      // of transforms
 )
 
 // Encoding is a transform or a compression. The numbers are part of the format.
@@ -39,12 +39,13 @@ const (
 	template
 	huffman
 	zstandard
+	borrowed
 	encodingCount
 )
 
 var encodingNames = [encodingCount]string{
 	"plain", "constant", "bit-packed", "delta", "run-length", "dictionary", "first-seen",
-	"multiple", "scaled", "prefix", "template", "huffman", "zstd",
+	"multiple", "scaled", "prefix", "template", "huffman", "zstd", "borrowed",
 }
 
 // Encodings is a set of encodings.
@@ -100,9 +101,9 @@ type Encoder struct {
 	zstd      *zstd.Encoder
 	huffman   huff0.Scratch
 	packed    []byte
+	seen      [1 << probeBits]uint32
 	distinct  intTable
 	entries   Table
-	codes     []int32
 	skeletons Table
 }
 

@@ -128,7 +128,9 @@ func TestDecimals(t *testing.T) {
 			}
 			return d
 		},
-		"any": func(r *rand.Rand, _ int) decimal { return decimal{int64(r.Uint64()) >> r.IntN(64), uint8(1 + r.IntN(38))} },
+		"any": func(r *rand.Rand, _ int) decimal {
+			return decimal{int64(r.Uint64()) >> r.IntN(64), uint8(1 + r.IntN(38))}
+		},
 	} {
 		t.Run(name, func(t *testing.T) { roundTrip(t, scaled, generate, encodeDecimals, decodeDecimals) })
 	}
@@ -153,11 +155,11 @@ func encodeStrings(e *Encoder, values []string) {
 	for _, v := range values {
 		text.Append([]byte(v))
 	}
-	EncodeText(e, e.Dictionary(&text))
+	EncodeText(e, e.Dictionary(&text, nil), nil)
 }
 
 func decodeStrings(d *Decoder, c *Cursor, count int, spans []Span) (values []string) {
-	text := DecodeText(d, c, count, spans)
+	text := DecodeText(d, c, count, spans, nil)
 	for i := 0; i < text.Len() && c.Err == nil; i++ {
 		values = append(values, string(text.At(i)))
 	}

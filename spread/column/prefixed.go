@@ -14,7 +14,7 @@ func (e *Encoder) prefixed(t *Text) bool {
 		size += len(t.Entry(i))
 		sampled++
 	}
-	if count < 16 || saved < 4*sampled || saved < size/16 {
+	if count < 16 || saved < 4*sampled || saved < size/16 || size > 128*sampled {
 		return false
 	}
 	shared := e.borrow(count)

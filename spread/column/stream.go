@@ -2,7 +2,9 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/huff0"
@@ -11,7 +13,8 @@ import (
 
 const (
 	minCompressed = 48      // a shorter stream cannot pay for a table
-	trialBytes    = 2 << 10 // of a long stream, tried with zstd before all of it is
+	sampleBytes   = 2 << 10 // of a stream, from which its entropy is estimated
+	probeBits     = 13
 )
 
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
@@ -39,31 +42,67 @@ func (e *Encoder) Stream(data []byte) {
 func AppendPlainStream(dst, data []byte) []byte { return append(append(dst, byte(plain)), data...) }
 
 func (e *Encoder) compress(data []byte) bool {
-	trial := data
-	if len(data) > 2*trialBytes {
-		trial = data[len(data)/2:][:trialBytes]
+	bits, table := entropy(data[len(data)-min(len(data), sampleBytes):])
+	coded := int(bits*float64(len(data))/8) + table
+	if len(data) <= sampleBytes || e.repeats(data, bits) {
+		if packed := e.deflate(data); len(packed) < min(coded, len(data)-2) {
+			e.begin(zstandard)
+			e.Out = AppendBytes(e.Out, packed)
+			return true
+		}
 	}
-	entropy := entropyBytes(trial)
-	packed, encoding := e.deflate(trial), zstandard
-	switch repeats := len(packed) < entropy; {
-	case !repeats && entropy > len(trial)-len(trial)/32:
+	if coded > len(data)-len(data)/32 {
 		return false
-	case !repeats && len(data) <= huff0.BlockSizeMax:
+	}
+	start := len(e.Out)
+	e.Out = append(e.Out, byte(huffman))
+	for block := range slices.Chunk(data, huffmanBlock(len(data))) {
 		e.huffman.Reuse = huff0.ReusePolicyNone
-		coded, _, err := huff0.Compress4X(data, &e.huffman)
+		packed, _, err := huff0.Compress4X(block, &e.huffman)
 		if err != nil {
+			e.Out = e.Out[:start]
 			return false
 		}
-		packed, encoding = coded, huffman
-	case len(trial) < len(data):
-		packed = e.deflate(data)
+		e.Out = AppendBytes(e.Out, packed)
 	}
-	if len(packed)+2 >= len(data) {
-		return false
-	}
-	e.begin(encoding)
-	e.Out = AppendBytes(e.Out, packed)
+	e.Used |= 1 << huffman
 	return true
+}
+
+// huffmanBlock returns the size of the equal blocks in which so many bytes are coded.
+func huffmanBlock(size int) int {
+	blocks := size/huff0.BlockSizeMax + 1
+	return size/blocks + 1
+}
+
+// repeats reports whether a good part of data repeats earlier bytes, in stretches too long
+// to be chance at so many bits a byte. It notes every eighth stretch, and looks up a few others.
+func (e *Encoder) repeats(data []byte, bits float64) bool {
+	const stride, rounds, probes = 8, 16, 64
+	words := min(int(4/bits)+1, 4)
+	hash := func(at int) uint64 {
+		var h uint64
+		for w := range words {
+			h = (h ^ binary.LittleEndian.Uint64(data[at+8*w:])) * 0x9e3779b97f4a7c15
+			h ^= h >> 29
+		}
+		return h
+	}
+	data = data[len(data)-min(len(data), stride<<probeBits):]
+	clear(e.seen[:])
+	found, segment := 0, (len(data)-probes-8*words)/rounds&^(stride-1)
+	for end := segment; end <= rounds*segment; end += segment {
+		for at := end - segment; at < end; at += stride {
+			h := hash(at)
+			e.seen[h>>(64-probeBits)] = uint32(h) | 1
+		}
+		for at := end; at < end+probes; at++ {
+			if h := hash(at); e.seen[h>>(64-probeBits)] == uint32(h)|1 {
+				found++
+			}
+		}
+	}
+	return found*stride > rounds*probes/8
 }
 
 // deflate returns data as a zstd frame, valid until the next call.
@@ -71,25 +110,33 @@ func (e *Encoder) deflate(data []byte) []byte {
 	if e.zstd == nil {
 		e.zstd, _ = zstd.NewWriter(nil, // fixed, valid options
 			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
-			zstd.WithWindowSize(1<<19), zstd.WithAllLitEntropyCompression(true))
+			zstd.WithWindowSize(pageBytes), zstd.WithAllLitEntropyCompression(true))
 	}
 	e.packed = e.zstd.EncodeAll(data, e.packed[:0])
 	return e.packed
 }
 
-// entropyBytes estimates the size of data under a Huffman code, with its table.
-func entropyBytes(data []byte) int {
+// entropy estimates the bits a byte of a Huffman code for data, and the bytes of its table.
+func entropy(data []byte) (bits float64, table int) {
 	var counts [256]int32
 	for _, b := range data {
 		counts[b]++
 	}
-	total, bits := float64(len(data)), 0.0
+	total, symbols := float64(len(data)), 0
 	for _, count := range counts {
 		if count > 0 {
-			bits += float64(count)*max(math.Log2(total/float64(count)), 1) + 3
+			bits += float64(count) * max(log2(total/float64(count)), 1)
+			symbols++
 		}
 	}
-	return int(bits/8) + 24
+	return bits / total, 24 + symbols*3/8
+}
+
+// log2 is right to a hundredth, which is enough for an estimate, and quick.
+func log2(x float64) float64 {
+	bits := math.Float64bits(x)
+	fraction := float64(bits&(1<<52-1)) / (1 << 52)
+	return float64(int(bits>>52)-1023) + fraction + 0.346*fraction*(1-fraction)
 }
 
 // Stream fills out from what [Encoder.Stream] wrote.
@@ -101,10 +148,12 @@ func (d *Decoder) Stream(c *Cursor, out []byte) {
 	case constant:
 		fill(out, c.Byte())
 	case huffman:
-		table, coded, err := huff0.ReadTable(c.Bytes(), d.huffman)
-		if d.huffman = table; c.Require(err == nil) {
-			got, err := table.Decoder().Decompress4X(out[:0], coded)
-			c.Require(err == nil && len(got) == len(out))
+		for block := range slices.Chunk(out, huffmanBlock(len(out))) {
+			table, coded, err := huff0.ReadTable(c.Bytes(), d.huffman)
+			if d.huffman = table; c.Require(err == nil) {
+				got, err := table.Decoder().Decompress4X(block[:0], coded)
+				c.Require(err == nil && len(got) == len(block))
+			}
 		}
 	case zstandard:
 		got, err := zstdDecoder().DecodeAll(c.Bytes(), out[:0])

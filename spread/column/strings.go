@@ -3,6 +3,8 @@ package column
 import (
 	"slices"
 	"sort"
+
+	"github.com/flightd/flightd/internal/arena"
 )
 
 const (
@@ -10,22 +12,21 @@ const (
 	longString      = 48   // from this mean length on, hashing is cheap beside compressing
 )
 
-// Dictionary returns t with each distinct value stored once, valid until the
-// next call, or t itself if that would save little.
-func (e *Encoder) Dictionary(t *Text) *Text {
-	if t.Codes != nil {
+// Dictionary returns t with each distinct value stored once, in the given memory, or t itself if that would save little.
+func (e *Encoder) Dictionary(t *Text, memory *arena.Arena) *Text {
+	count := t.Entries()
+	if t.Codes != nil || count < 2 {
 		return t
 	}
-	count := t.Entries()
 	e.entries.Reset()
-	e.codes = resize(e.codes, count)
+	codes := arena.Make[int32](memory, count)
 	var previous []byte
 	var code int32
-	for i := range e.codes {
+	for i := range codes {
 		if value := t.Entry(i); i == 0 || string(value) != string(previous) {
 			code, previous = e.entries.Intern(value), value
 		}
-		e.codes[i] = code
+		codes[i] = code
 		if i == dictionaryTrial && e.entries.Entries() > i-i/32 && t.Size() < longString*count {
 			return t
 		}
@@ -33,19 +34,22 @@ func (e *Encoder) Dictionary(t *Text) *Text {
 	if e.entries.Size() >= t.Size()-t.Size()/32 {
 		return t
 	}
-	return &Text{Offsets: e.entries.Offsets, Data: e.entries.Data, Codes: e.codes}
+	return &Text{Offsets: arena.Clone(memory, e.entries.Offsets), Data: arena.Clone(memory, e.entries.Data), Codes: codes}
 }
 
-// EncodeText appends a column of byte strings.
-func EncodeText(e *Encoder, t *Text) {
+// EncodeText appends a column of byte strings. loan may be nil.
+func EncodeText(e *Encoder, t *Text, loan *Loan) {
 	if t.Codes == nil {
 		e.begin(plain)
 	} else {
 		e.begin(dictionary)
-		e.Out = AppendInt(e.Out, t.Entries())
-		EncodeCodes(e, t.Codes)
 	}
-	e.textPages(t)
+	e.Out = AppendInt(e.Out, t.Entries())
+	if e.sized(func() { EncodeCodes(e, t.Codes) }); loan != nil {
+		e.borrowed(loan)
+	} else {
+		e.textPages(t)
+	}
 }
 
 // textPages appends the entries of t, in pages that end by count or by bytes.
@@ -71,43 +75,45 @@ func (e *Encoder) plainText(t *Text) {
 	e.Stream(t.Data[t.Offsets[0]:t.Offsets[t.Entries()]])
 }
 
-// DecodeText returns the values in spans of a column of count byte strings.
-// Entries that none of them uses may be left empty.
-func DecodeText(d *Decoder, c *Cursor, count int, spans []Span) Text {
+// DecodeText returns the values in spans of a column of count byte strings. Entries that
+// none of them uses may be left empty. lender is the column that it borrows from, or nil.
+func DecodeText(d *Decoder, c *Cursor, count int, spans []Span, lender []byte) Text {
 	var t Text
-	entries, whole := count, Total(spans) == count
-	switch Encoding(c.Byte()) {
-	case plain:
-		if !whole {
-			t.Codes = lend[int32](d, c, Total(spans))[:0]
-			for _, s := range spans {
-				for i := s.Lo; i < s.Hi && c.Err == nil; i++ {
-					t.Codes = append(t.Codes, int32(i))
-				}
+	encoding, entries, codes := Encoding(c.Byte()), c.Int(d.Allowance), Cursor{Rest: c.Bytes()}
+	whole := Total(spans) == count
+	switch {
+	case encoding == dictionary:
+		t.Codes = DecodeInts[int32](d, &codes, count, spans)
+		c.Require(codes.End() == nil && Below(t.Codes, entries))
+	case c.Require(encoding == plain && entries == count) && !whole:
+		t.Codes = lend[int32](d, c, Total(spans))[:0]
+		for _, s := range spans {
+			for i := s.Lo; i < s.Hi && c.Err == nil; i++ {
+				t.Codes = append(t.Codes, int32(i))
 			}
 		}
-	case dictionary:
-		entries = c.Int(d.Allowance)
-		t.Codes = DecodeInts[int32](d, c, count, spans)
-		c.Require(Below(t.Codes, entries))
+	}
+	switch {
+	case lender != nil:
+		d.borrowed(c, &t, entries, lender)
+	case whole:
+		d.entries(c, &t, entries, nil)
 	default:
-		c.Require(false)
+		d.entries(c, &t, entries, t.Codes)
 	}
-	size := c.Int(d.Allowance)
-	t.Offsets, t.Data = lend[int32](d, c, entries+1), lend[byte](d, c, size+Slack)
-	if c.Err != nil {
-		return Text{}
-	}
-	t.Offsets[0] = 0
-	d.textPages(c, &t, whole)
 	return t
 }
 
 // Slack is how many bytes follow the entries of decoded text, so that short strings can be copied a word at a time.
 const Slack = 32
 
-// textPages fills the entries of t, or if not whole, the pages of them that its codes use.
-func (d *Decoder) textPages(c *Cursor, t *Text, whole bool) {
+// entries decodes the count entries of t; or if used is not nil, the pages that hold those.
+func (d *Decoder) entries(c *Cursor, t *Text, count int, used []int32) {
+	size := c.Int(d.Allowance)
+	if t.Offsets, t.Data = lend[int32](d, c, count+1), lend[byte](d, c, size+Slack); c.Err != nil {
+		return
+	}
+	t.Offsets[0] = 0
 	for lo := 0; lo < t.Entries() && c.Err == nil; {
 		start := int(t.Offsets[lo])
 		count, size := c.Int(min(pageValues, t.Entries()-lo)), c.Int(len(t.Data)-Slack-start)
@@ -115,7 +121,7 @@ func (d *Decoder) textPages(c *Cursor, t *Text, whole bool) {
 		if !c.Require(count > 0) {
 			return
 		}
-		if whole || slices.ContainsFunc(t.Codes, func(code int32) bool { return uint(int(code)-lo) < uint(count) }) {
+		if used == nil || slices.ContainsFunc(used, func(code int32) bool { return uint(int(code)-lo) < uint(count) }) {
 			d.PagesRead++
 			d.textPage(&body, &page, size)
 			c.Require(body.End() == nil)

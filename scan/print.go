@@ -1,0 +1,201 @@
+package scan
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/flightd/flightd/internal/scalar"
+	"github.com/flightd/flightd/record"
+	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
+)
+
+// printer writes the values of one node as JSON, straight off its columns.
+type printer struct {
+	frame *frame
+	node  *spread.Node
+	ranks []int32
+
+	elem     *printer
+	children []*printer  // by key id
+	keys     column.Text // by key id: a comma, the quoted key and a colon
+	members  *spread.Members
+
+	union, isJSON bool
+	declared      []declaredField // of an Arrow struct, all of which are printed
+	places        []int32         // by key id, scratch for one such struct
+}
+
+type declaredField struct {
+	label []byte
+	key   int32 // or missing
+}
+
+func (f *frame) printer(n *spread.Node) *printer {
+	return memo(&f.printers, n, func() *printer {
+		p := &printer{frame: f, node: n, ranks: n.Ranks()}
+		if n.Type != nil {
+			p.union, p.isJSON = arrow.IsUnion(spread.Storage(n.Type).ID()), spread.IsJSON(n.Type)
+		}
+		if n.Elem != nil {
+			p.elem = f.printer(n.Elem)
+		}
+		return p
+	})
+}
+
+// appendJSON appends value i.
+func (p *printer) appendJSON(dst []byte, i int) []byte {
+	n := p.node
+	kind := n.Kind(i)
+	if p.ranks != nil {
+		i = int(p.ranks[i])
+	}
+	switch kind {
+	case spread.String:
+		if p.isJSON {
+			return appendCompact(dst, n.Strings.At(i))
+		}
+		return record.AppendString(dst, n.Strings.At(i))
+	case spread.Int:
+		return scalar.AppendDecimal(dst, n.Ints[i], 0)
+	case spread.Decimal:
+		return scalar.AppendDecimal(dst, n.Mantissas[i], n.Scales[i])
+	case spread.Array:
+		return p.appendArray(dst, i)
+	case spread.Object:
+		if p.union {
+			return p.appendMember(dst, i)
+		}
+		start := len(dst)
+		return enclose(p.appendEntries(dst, i), start)
+	case spread.Null:
+		return append(dst, "null"...)
+	case spread.Bool:
+		if n.Bools[i] != 0 {
+			return append(dst, "true"...)
+		}
+		return append(dst, "false"...)
+	case spread.Number:
+		return append(dst, n.Numbers.At(i)...)
+	}
+	return p.appendArrow(dst, kind, i)
+}
+
+// appendArrow appends a value of a kind that only Arrow has.
+func (p *printer) appendArrow(dst []byte, kind spread.Kind, i int) []byte {
+	n := p.node
+	switch {
+	case kind == spread.Coded:
+		return p.elem.appendJSON(dst, int(n.Codes[i]))
+	case kind == spread.Float:
+		return record.AppendFloat(dst, n.Floats[i], floatBits(n.Type))
+	case kind == spread.Temporal && p.frame.plan.rawTime:
+		return scalar.AppendDecimal(dst, n.Times[i], 0)
+	case kind == spread.Temporal:
+		dst = record.AppendTemporal(append(dst, '"'), bare(n.Type), n.Times[i])
+	case isInterval(bare(n.Type)):
+		dst = record.AppendInterval(append(dst, '"'), bare(n.Type), n.Binaries.At(i))
+	default:
+		dst = base64.StdEncoding.AppendEncode(append(dst, '"'), n.Binaries.At(i))
+	}
+	return append(dst, '"')
+}
+
+// appendCompact appends JSON text on one line, or as a string if it is not JSON after all.
+func appendCompact(dst, text []byte) []byte {
+	out := bytes.NewBuffer(dst)
+	if json.Compact(out, text) != nil {
+		return record.AppendString(dst, text)
+	}
+	return out.Bytes()
+}
+
+func (p *printer) appendArray(dst []byte, i int) []byte {
+	lo, hi := int(p.node.Offsets[i]), int(p.node.Offsets[i+1])
+	if lo == hi {
+		return append(dst, "[]"...)
+	}
+	if p.elem == nil { // its elements were not asked for, and this is for a message
+		return append(dst, "[…]"...)
+	}
+	dst = append(dst, '[')
+	for e := lo; e < hi; e++ {
+		dst = append(p.elem.appendJSON(dst, e), ',')
+	}
+	dst[len(dst)-1] = ']'
+	return dst
+}
+
+// enclose makes an object of the entries from start on, each of which follows a comma.
+func enclose(dst []byte, start int) []byte {
+	if len(dst) == start {
+		return append(dst, "{}"...)
+	}
+	dst[start] = '{'
+	return append(dst, '}')
+}
+
+// appendLabel appends a comma, a quoted key and a colon.
+func appendLabel(dst []byte, key string) []byte {
+	return append(record.AppendString(append(dst, ','), []byte(spread.FieldName(key))), ':')
+}
+
+// appendEntries appends the entries of an object, each after a comma.
+func (p *printer) appendEntries(dst []byte, object int) []byte {
+	if p.members == nil {
+		p.prepareObjects()
+	}
+	shape, places := p.node.Shape(p.node.ShapeIDs[object]), p.members.Of(object)
+	if p.declared != nil {
+		return p.appendDeclared(dst, shape, places)
+	}
+	for slot, key := range shape {
+		dst = p.children[key].appendJSON(append(dst, p.keys.Entry(int(key))...), int(places[slot]))
+	}
+	return dst
+}
+
+func (p *printer) appendDeclared(dst []byte, shape, places []int32) []byte {
+	for slot, key := range shape {
+		p.places[key] = places[slot]
+	}
+	for _, f := range p.declared {
+		if dst = append(dst, f.label...); f.key == missing || p.places[f.key] == missing {
+			dst = append(dst, "null"...)
+			continue
+		}
+		dst, p.places[f.key] = p.children[f.key].appendJSON(dst, int(p.places[f.key])), missing
+	}
+	return dst
+}
+
+// appendMember appends the value of a union.
+func (p *printer) appendMember(dst []byte, object int) []byte {
+	shape := p.node.Shape(p.node.ShapeIDs[object])
+	if len(shape) == 0 {
+		return append(dst, "null"...)
+	}
+	return p.frame.printer(p.node.Child(shape[0])).appendJSON(dst, int(p.node.Members().Of(object)[0]))
+}
+
+func (p *printer) prepareObjects() {
+	n := p.node
+	p.members, p.children = n.Members(), make([]*printer, n.Keys.Entries())
+	for id := range p.children {
+		p.keys.Data = appendLabel(p.keys.Data, string(n.Keys.Entry(id)))
+		p.keys.End()
+		if child := n.Child(int32(id)); child != nil {
+			p.children[id] = p.frame.printer(child)
+		}
+	}
+	if t, ok := bare(n.Type).(*arrow.StructType); ok {
+		p.places = repeated(nil, len(p.children), missing)
+		for _, key := range spread.FieldKeys(t.Fields()) {
+			p.declared = append(p.declared, declaredField{appendLabel(nil, key), n.Keys.Find([]byte(key))})
+		}
+	}
+}
