@@ -137,7 +137,7 @@ func (b *batches) sibling() *batches { return &batches{schema: b.schema, rowType
 
 func (b *batches) memory() int64 { return 3 * int64(b.weight) }
 
-func (b *batches) seal(w *workspace, _ *turn) (*spread.Sealed, error) {
+func (b *batches) run(w *workspace, t *turn) error {
 	w.root.Reset()
 	l := &w.lowering
 	l.wrap = len(b.runs) == 1
@@ -145,7 +145,8 @@ func (b *batches) seal(w *workspace, _ *turn) (*spread.Sealed, error) {
 	for _, r := range b.runs {
 		l.lower(&w.root, r.rows, []spread.Span{r.Span})
 	}
-	return w.encoder.Seal(&w.root, spread.Origin{Format: spread.Arrow, Schema: b.schema}), nil
+	t.sealed = append(t.sealed, w.encoder.Seal(&w.root, spread.Origin{Format: spread.Arrow, Schema: b.schema}))
+	return nil
 }
 
 func (b *batches) release() {

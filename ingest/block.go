@@ -69,30 +69,50 @@ func (b *block) reserve(size int) {
 
 func (b *block) memory() int64 { return int64(float64(len(b.buf)) * (1 + 2*b.weight)) }
 
-func (b *block) seal(w *workspace, t *turn) (*spread.Sealed, error) {
-	root, read := &w.root, w.readDelimited
+func (b *block) run(w *workspace, t *turn) error {
+	read := w.readDelimited
 	if b.origin.Format == spread.JSON {
-		w.shredder.Reset()
-		root, read = w.shredder.Root(), w.readJSON
-	} else {
-		root.Reset()
+		read = w.readJSON
 	}
+	w.origin = b.origin
+	w.resetText()
 	for i := range b.pieces {
 		p := &b.pieces[i]
 		p.text = b.buf[p.start:p.end]
 		if err := read(p, t); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	b.release() // the reader can fill it again while the spread is encoded
-	if root.Len == 0 && (b.origin.Format == spread.JSON || len(root.Children) == 0) {
-		return nil, nil
+	w.sealText(t)
+	return nil
+}
+
+func (w *workspace) resetText() {
+	if w.origin.Format == spread.JSON {
+		w.shredder.Reset()
+	} else {
+		w.root.Reset()
 	}
-	sealed := w.encoder.Seal(root, b.origin)
-	if b.origin.Format == spread.Text {
+}
+
+// sealText seals the rows so far. Delimited text with a header and no rows is sealed too.
+func (w *workspace) sealText(t *turn) {
+	if root := w.shredder.Root(); w.origin.Format == spread.JSON && root.Len > 0 {
+		t.sealed = append(t.sealed, w.encoder.Seal(root, w.origin))
+	} else if w.origin.Format == spread.Text && len(w.root.Children) > 0 {
+		sealed := w.encoder.Seal(&w.root, w.origin)
+		t.sealed = append(t.sealed, sealed)
 		t.findings.addCells(sealed.Summary)
 	}
-	return sealed, nil
+}
+
+// spill ends a spread in the middle of a block whose rows have outgrown their
+// text, as missing cells and file columns let them do without bound.
+func (w *workspace) spill(t *turn) error {
+	w.sealText(t)
+	w.resetText()
+	return t.pipeline.err()
 }
 
 func (b *block) release() {

@@ -2,61 +2,70 @@ package ingest
 
 import (
 	"encoding/binary"
-	"slices"
+	"unsafe"
 
 	"github.com/flightd/flightd/spread"
 )
-
-// shortest has, by number of digits, the least integer that needs them all.
-var shortest = [8]uint64{0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // appendCells appends count cells to n. Cell i lies between bounds[i*stride] and the bound after it.
 //
 // A cell that is a number in its shortest spelling is stored as that number, which
 // stands for the same text and is much cheaper to encode.
 func (t *table) appendCells(n *spread.Node, bounds []int32, stride, count int) {
-	t.tags = grow(t.tags[:0], count)[:count]
+	tags := grow(t.tags[:0], count)[:count]
 	var kinds spread.KindSet
-	// Nearly always, no null word starts like a number.
-	numbers := t.dialect != nil && !slices.ContainsFunc(t.nullWords, func(word string) bool { return word != "" && word[0]-'0' <= 9 })
-	for i := 0; i < count; i++ {
-		if at := i * stride; numbers && t.text[:len(t.text)+1][min(bounds[at]+1, bounds[at+1])]-'0' <= 9 {
+	for i := 0; i < count; {
+		end := bounds[i*stride+1]
+		text := t.text[min(bounds[i*stride]+1, end):end]
+		if len(text) == 0 && t.dialect != nil {
+			tags[i], kinds = spread.Null, kinds|spread.Null.Set()
+			i++
+			continue
+		}
+		if t.smallInts && len(text) <= 4 && text[0]-'0' <= 9 {
 			n.Ints = grow(n.Ints, count-i)
-			done := parseSmallInts(n.Ints[len(n.Ints):][:count-i], t.text[:len(t.text)+8], bounds[at:], stride)
+			done := parseSmallInts(n.Ints[len(n.Ints):][:count-i], t.text, bounds[i*stride:], stride)
 			n.Ints = n.Ints[:len(n.Ints)+done]
 			if done == count {
 				n.MarkMany(spread.Int, count)
 				return
 			}
-			for range done {
-				t.tags[i], kinds = spread.Int, kinds|spread.Int.Set()
-				i++
+			for run := tags[i : i+done]; len(run) > 0; run = run[1:] {
+				run[0] = spread.Int
 			}
-			if i == count {
-				break
+			if i += done; done > 0 {
+				kinds |= spread.Int.Set()
+				continue
 			}
 		}
-		end := bounds[i*stride+1]
-		kind := t.appendCell(n, t.text[min(bounds[i*stride]+1, end):end])
-		t.tags[i], kinds = kind, kinds|kind.Set()
+		tags[i] = t.appendCell(n, text)
+		kinds |= tags[i].Set()
+		i++
 	}
-	n.MarkEach(t.tags, kinds)
+	n.MarkEach(tags, kinds)
+	t.tags = tags
 }
 
-// parseSmallInts fills ints from cells of one to eight digits, up to the first cell that is
+// byDigits has, for one to four digits, the factor that moves them to the
+// top of a word, and the least integer that needs them all.
+var byDigits = [4]struct{ shift, least uint32 }{{1 << 24, 0}, {1 << 16, 10}, {1 << 8, 100}, {1, 1000}}
+
+// parseSmallInts fills ints from cells of one to four digits, up to the first cell that is
 // anything else, and returns how many it did. No branch depends on a number's length.
+// It loads words unchecked, which the padding after text allows.
 func parseSmallInts(ints []int64, text []byte, bounds []int32, stride int) int {
-	for i, at := 0, 0; i < len(ints); i, at = i+1, at+stride {
-		start := int(bounds[at]) + 1
-		last := uint(int(bounds[at+1]) - start - 1)
-		if last > 7 {
+	base, pair := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(unsafe.SliceData(bounds))
+	_ = bounds[(len(ints)-1)*stride+1]
+	for i := range ints {
+		cell := (*[2]int32)(unsafe.Add(pair, 4*i*stride))
+		last := uint32(cell[1] - cell[0] - 2)
+		if last > 3 {
 			return i
 		}
-		digits := (binary.LittleEndian.Uint64(text[start:start+8]) ^ lowBits*'0') << ((56 - 8*last) & 63)
-		v := digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-		v = v * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-		v = v * (10000<<32 + 1) >> 32
-		if (digits+lowBits*0x76|digits)&highBits != 0 || v < shortest[last] {
+		word := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, int(cell[0])+1))[:])
+		digits := (word ^ 0x30303030) * byDigits[last].shift
+		v := (digits * (10<<8 + 1) >> 8 & 0x00ff00ff) * (100<<16 + 1) >> 16
+		if (digits+0x76767676|digits)&0x80808080 != 0 || v < byDigits[last].least {
 			return i
 		}
 		ints[i] = int64(v)

@@ -78,11 +78,11 @@ func (f *feed) readLayout(usual byte) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	head := sniff(f.text(), f.eof, s, usual, o.SkipLines == nil && !o.NoHeader)
+	head, err := f.sampleHead(s, usual)
+	if err != nil {
+		return nil, err
+	}
 	if len(head.rows) == 0 {
-		if !f.eof {
-			return nil, errRowSize
-		}
 		f.skip(len(f.text()))
 		return nil, nil
 	}
@@ -102,6 +102,22 @@ func (f *feed) readLayout(usual byte) (*layout, error) {
 		return l, nil
 	}
 	return l, f.readHeader(l, &head)
+}
+
+// sampleHead reads on until the sample has a row, or the file ends.
+func (f *feed) sampleHead(s syntax, usual byte) (sample, error) {
+	for {
+		head := sniff(f.text(), f.eof, s, usual, f.settings.SkipLines == nil && !f.settings.NoHeader)
+		if len(head.rows) > 0 || f.eof {
+			return head, nil
+		}
+		if len(f.text()) >= limits.RowBytes {
+			return head, errRowSize
+		}
+		if err := f.head(2 * len(f.text())); err != nil {
+			return head, err
+		}
+	}
 }
 
 // skipPreamble passes Excel's sep= line, the lines of --skip-lines, and comments and blank

@@ -219,7 +219,7 @@ func FuzzDelimited(f *testing.F) {
 		o := options[int(pick)%len(options)]
 		whole, _, wholeErr := loadText(t, "x.csv", content, o, 0)
 		cut, _, cutErr := loadText(t, "x.csv", content, o, 1+int(weight))
-		if !slices.Equal(whole, cut) || (wholeErr == nil) != (cutErr == nil) ||
+		if cutErr == nil && !slices.Equal(whole, cut) || (wholeErr == nil) != (cutErr == nil) ||
 			wholeErr != nil && (wholeErr.Error() != cutErr.Error() || !errors.Is(cutErr, fault.Invalid)) {
 			t.Fatalf("whole: %q, %v; cut: %q, %v", whole, wholeErr, cut, cutErr)
 		}

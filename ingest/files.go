@@ -131,6 +131,14 @@ func (f File) columns() fileColumns {
 	return c
 }
 
+// size returns the bytes that c adds to each row.
+func (c fileColumns) size() (bytes int) {
+	for _, value := range c.values {
+		bytes += len(value)
+	}
+	return bytes
+}
+
 // checkAgainst refuses a column of the file's own that has the name of one of c.
 func (c fileColumns) checkAgainst(name string) error {
 	if slices.Contains(c.names, name) {

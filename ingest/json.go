@@ -168,9 +168,14 @@ func cutElements(text []byte, eof bool) (int, bool, error) {
 
 // readJSON shreds the rows of a piece.
 func (w *workspace) readJSON(p *piece, t *turn) error {
-	text := p.text
+	text, added := p.text, p.file.added.size()
 	w.shredder.SetExtra(p.file.added.names, p.file.added.values)
 	for at := skipSpace(text, 0); at < len(text); {
+		if w.shredder.Root().Len*added > spread.FullWeight {
+			if err := w.spill(t); err != nil {
+				return err
+			}
+		}
 		end, err := w.shredder.Row(text, at)
 		if err == nil && end-at > limits.RowBytes {
 			return p.errorAt(at, "%s", jsonRowSize(text[at:end]))

@@ -202,7 +202,7 @@ func FuzzJSON(f *testing.F) {
 		for _, o := range []Options{{}, {RowsAt: "d"}} {
 			whole, _, wholeErr := loadText(t, "x.json", content, o, 0)
 			cut, _, cutErr := loadText(t, "x.json", content, o, 1+int(weight))
-			if (wholeErr == nil) != (cutErr == nil) || !slices.Equal(whole, cut) {
+			if (wholeErr == nil) != (cutErr == nil) || cutErr == nil && !slices.Equal(whole, cut) {
 				t.Fatalf("whole: %q, %v; cut: %q, %v", whole, wholeErr, cut, cutErr)
 			}
 			if want, err := decodeAll(content); err == nil && wholeErr == nil && o.RowsAt == "" && strings.HasPrefix(content, "{") {

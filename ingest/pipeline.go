@@ -17,8 +17,8 @@ import (
 type job interface {
 	// memory estimates the bytes that the job holds while it runs.
 	memory() int64
-	// seal returns the spread, or nil if there is nothing to store.
-	seal(w *workspace, t *turn) (*spread.Sealed, error)
+	// run leaves the job's spreads in t: nearly always one.
+	run(w *workspace, t *turn) error
 	// unhold gives back what the job took from the budget while it was filled.
 	unhold()
 	// release frees the input. It may be called twice.
@@ -27,6 +27,7 @@ type job interface {
 
 // workspace is the memory that a worker reuses from job to job.
 type workspace struct {
+	origin   spread.Origin // of the text in shredder or root
 	shredder *shred.Shredder
 	root     spread.Node
 	table    table
@@ -82,12 +83,12 @@ func (p *pipeline) submit(j job) error {
 	p.jobs++
 	go func() {
 		defer close(done)
-		sealed, err := p.work(j, t)
+		err := p.work(j, t)
 		j.release()
 		repay()
 		<-p.working
 		if t.wait() == nil && err == nil {
-			err = t.deliver(sealed)
+			err = t.deliver()
 		}
 		if err != nil {
 			p.fail(err)
@@ -97,9 +98,9 @@ func (p *pipeline) submit(j job) error {
 	return p.err()
 }
 
-func (p *pipeline) work(j job, t *turn) (sealed *spread.Sealed, err error) {
+func (p *pipeline) work(j job, t *turn) (err error) {
 	if err := p.err(); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() {
 		if r := recover(); r != nil { // a server must outlive one load
@@ -110,10 +111,10 @@ func (p *pipeline) work(j job, t *turn) (sealed *spread.Sealed, err error) {
 	if !ok {
 		w = &workspace{shredder: shred.New()}
 	}
-	if sealed, err = j.seal(w, t); err == nil {
+	if err = j.run(w, t); err == nil {
 		workspaces.put(w)
 	}
-	return sealed, err
+	return err
 }
 
 func (p *pipeline) err() error { return context.Cause(p.ctx) }
@@ -133,6 +134,7 @@ func (p *pipeline) close() {
 type turn struct {
 	pipeline *pipeline
 	previous <-chan struct{}
+	sealed   []*spread.Sealed
 	bad      badRows
 	findings findings
 }
@@ -143,17 +145,19 @@ func (t *turn) wait() error {
 	return t.pipeline.err()
 }
 
-func (t *turn) deliver(sealed *spread.Sealed) error {
+func (t *turn) deliver() error {
 	p := t.pipeline
 	if err := t.saveBadRows(); err != nil {
 		return err
 	}
 	p.findings.merge(&t.findings)
-	if sealed == nil {
-		return nil
+	for _, sealed := range t.sealed {
+		if err := p.sink.Append(sealed); err != nil {
+			return err
+		}
+		p.rows.Add(sealed.Entry.Rows)
 	}
-	p.rows.Add(sealed.Entry.Rows)
-	return p.sink.Append(sealed)
+	return nil
 }
 
 // holding is the budget that a job has taken while it is filled.

@@ -61,7 +61,7 @@ func newSample(text []byte, eof bool, s syntax, titles bool) sample {
 		if !none {
 			row := sampleRow{start: at, afterBlank: afterBlank}
 			row.bounds, row.end, row.flaw = s.split(nil, text, at)
-			if end = row.end; end < len(text) || eof || len(h.rows) == 0 && row.flaw != "" {
+			if end = row.end; end < len(text) || eof {
 				h.rows = append(h.rows, row)
 			}
 		}

@@ -22,6 +22,8 @@ type table struct {
 	added fileColumns
 	text  []byte
 
+	smallInts bool // a few digits are always a number, and no null word
+
 	width  int     // of the tile's rows
 	bounds []int32 // width+1 of them a row
 	keys   []int32 // in root, of the file's columns so far
@@ -48,6 +50,12 @@ func (w *workspace) readDelimited(p *piece, turn *turn) error {
 			}
 			at = nextLine(text, end)
 			continue
+		}
+		if len(t.bounds) == 0 && t.root.Len*(t.width+t.added.size()) > spread.FullWeight {
+			if err := w.spill(turn); err != nil {
+				return err
+			}
+			t.start(p, &w.root)
 		}
 		before := len(t.bounds)
 		end, flaw := t.splitRow(at)
@@ -89,6 +97,7 @@ func (t *table) start(p *piece, root *spread.Node) {
 	t.layout, t.root, t.added, t.text = p.file.layout, root, p.file.added, p.text
 	t.width, t.bounds, t.keys = len(t.names), t.bounds[:0], t.keys[:0]
 	t.nextLF, t.nextCR, t.nextQuote = -1, -1, -1
+	t.smallInts = t.dialect != nil && !slices.ContainsFunc(t.nullWords, func(word string) bool { return word != "" && word[0]-'0' <= 9 })
 	if t.quote == 0 {
 		t.nextQuote = len(t.text)
 	}
