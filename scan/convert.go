@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/flightd/flightd/internal/scalar"
@@ -226,8 +226,12 @@ func nearestHalf(f float64) float16.Num {
 }
 
 func toDecimal(t arrow.DecimalType) converter {
-	precision, scale := int(t.GetPrecision()), int(t.GetScale())
+	scale := int(t.GetScale())
 	return func(into []byte, v value) bool {
+		precision := int(t.GetPrecision())
+		if v.Type != nil && arrow.TypeEqual(bare(v.Type), t) {
+			precision = math.MaxInt // it came as this type, even if with more digits than that declares
+		}
 		if small, ok := v.scaled(scale); ok {
 			putWide(into, small)
 			return precision >= len(column.Pow10) || max(small, -small) < column.Pow10[precision]
@@ -240,10 +244,9 @@ func toDecimal(t arrow.DecimalType) converter {
 			putWide(into, small)
 			return true
 		}
-		words := decimal256.FromBigInt(n.Big()).Array()
-		for i := range len(into) / 8 {
-			binary.LittleEndian.PutUint64(into[8*i:], words[i])
-		}
+		twosComplement := n.Big()
+		twosComplement.Mod(twosComplement, new(big.Int).Lsh(big.NewInt(1), uint(8*len(into))))
+		slices.Reverse(twosComplement.FillBytes(into))
 		return true
 	}
 }
