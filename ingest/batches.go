@@ -45,15 +45,17 @@ func (l *Loader) startBatches(s *arrow.Schema) error {
 	return nil
 }
 
-func (l *Loader) addBatch(b arrow.RecordBatch) error {
-	if err := l.startBatches(b.Schema()); err != nil || b.NumRows() == 0 {
+// addBatch adds the columns of a schema. They may have another layout than
+// it names, such as string for string_view, as both are lowered alike.
+func (l *Loader) addBatch(s *arrow.Schema, columns []arrow.Array, count int64) error {
+	if err := l.startBatches(s); err != nil || count == 0 {
 		return err
 	}
-	columns := make([]arrow.ArrayData, b.NumCols())
-	for i, column := range b.Columns() {
-		columns[i] = column.Data()
+	children := make([]arrow.ArrayData, len(columns))
+	for i, column := range columns {
+		children[i] = column.Data()
 	}
-	rows := array.NewData(l.batches.rowType, int(b.NumRows()), []*memory.Buffer{nil}, columns, 0, 0)
+	rows := array.NewData(l.batches.rowType, int(count), []*memory.Buffer{nil}, children, 0, 0)
 	defer rows.Release()
 	return l.addRun(rows, spread.Span{Hi: rows.Len()})
 }
@@ -158,11 +160,11 @@ func (b *batches) release() {
 }
 
 // addFileBatch loads a batch of a file, with the file's columns after its own.
-func (l *Loader) addFileBatch(in *input, b arrow.RecordBatch) error {
+func (l *Loader) addFileBatch(in *input, s *arrow.Schema, b arrow.RecordBatch) error {
 	if len(in.added.names) == 0 {
-		return l.addBatch(b)
+		return l.addBatch(s, b.Columns(), b.NumRows())
 	}
-	fields, columns := b.Schema().Fields(), slices.Clone(b.Columns())
+	fields, columns := s.Fields(), slices.Clone(b.Columns())
 	for _, field := range fields {
 		if err := in.added.checkAgainst(field.Name); err != nil {
 			return in.failure(err)
@@ -176,8 +178,5 @@ func (l *Loader) addFileBatch(in *input, b arrow.RecordBatch) error {
 		defer column.Release()
 		fields, columns = append(fields, arrow.Field{Name: name, Type: column.DataType(), Nullable: true}), append(columns, column)
 	}
-	metadata := b.Schema().Metadata()
-	b = array.NewRecordBatch(arrow.NewSchema(fields, &metadata), columns, b.NumRows())
-	defer b.Release()
-	return l.addBatch(b)
+	return l.addBatch(arrow.NewSchema(fields, new(s.Metadata())), columns, b.NumRows())
 }

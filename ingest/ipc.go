@@ -23,7 +23,7 @@ func (l *Loader) readIPC(in *input) (err error) {
 		} else if err != nil {
 			return in.failure(err)
 		}
-		if err := l.addFileBatch(in, batch); err != nil {
+		if err := l.addFileBatch(in, batch.Schema(), batch); err != nil {
 			return err
 		}
 	}

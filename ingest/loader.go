@@ -115,7 +115,9 @@ func (l *Loader) Read(file File, r io.Reader) error {
 func (l *Loader) Schema(s *arrow.Schema) error { return l.check(l.startBatches(s)) }
 
 // Batch loads the rows of b, which it retains until they are sealed. Its buffers must be valid.
-func (l *Loader) Batch(b arrow.RecordBatch) error { return l.check(l.addBatch(b)) }
+func (l *Loader) Batch(b arrow.RecordBatch) error {
+	return l.check(l.addBatch(b.Schema(), b.Columns(), b.NumRows()))
+}
 
 // Finish waits until the sink has every spread.
 func (l *Loader) Finish() (Report, error) {

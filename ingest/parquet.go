@@ -47,7 +47,7 @@ func (l *Loader) readParquet(in *input) error {
 	if err := guard(func() error { return p.open(content) }); err != nil {
 		return in.failure(err)
 	}
-	if err := l.addFileBatch(in, arrowipc.EmptyBatch(p.schema)); err != nil {
+	if err := l.addFileBatch(in, p.schema, arrowipc.EmptyBatch(p.layout)); err != nil {
 		return err
 	}
 	for l.pipeline.err() == nil {
@@ -58,7 +58,7 @@ func (l *Loader) readParquet(in *input) error {
 		if batch == nil {
 			break
 		}
-		if err := l.addFileBatch(in, batch); err != nil {
+		if err := l.addFileBatch(in, p.schema, batch); err != nil {
 			return err
 		}
 	}
@@ -82,7 +82,8 @@ func guard(read func() error) (err error) {
 // that too, but in goroutines whose panics would end the process.
 type parquetFile struct {
 	reader  *pqarrow.FileReader
-	schema  *arrow.Schema
+	schema  *arrow.Schema // of the dataset
+	layout  *arrow.Schema // of the batches
 	leaves  map[int]bool
 	workers int
 	weight  int // that a batch should have
@@ -103,10 +104,8 @@ func (p *parquetFile) open(content *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
-	origin, err := originSchema(f.MetaData().KeyValueMetadata())
-	if err != nil {
-		return err
-	}
+	pairs := f.MetaData().KeyValueMetadata()
+	f.MetaData().FileMetaData.KeyValueMetadata = nil // arrow-go would decode the Arrow schema in them unchecked
 	if p.reader, err = pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{}, boundedAllocator{}); err != nil {
 		return err
 	}
@@ -114,10 +113,7 @@ func (p *parquetFile) open(content *io.SectionReader) error {
 	for i := range f.MetaData().Schema.NumColumns() {
 		p.leaves[i] = true
 	}
-	read, err := p.reader.Schema()
-	if err == nil {
-		p.schema = restoreMetadata(read, origin)
-	}
+	p.schema, p.layout, err = parquetSchemas(p.reader.Manifest, f.MetaData().Schema, pairs)
 	return err
 }
 
@@ -145,12 +141,15 @@ func (p *parquetFile) next(ctx context.Context) (_ arrow.RecordBatch, err error)
 	if err := group.Wait(); err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	batch := array.NewRecordBatch(p.schema, columns, rows)
+	batch := array.NewRecordBatch(p.layout, columns, rows)
 	if err := arrowipc.Validate(batch); err != nil {
 		return nil, err
 	}
 	weight := 1
-	for _, column := range columns {
+	for i, column := range columns {
+		if !hasFixedSizes(column.Data(), p.schema.Field(i).Type) {
+			return nil, fmt.Errorf("column %q has lists of another size than its type's", p.schema.Field(i).Name)
+		}
 		weight += weigh(column.Data(), 0, column.Len())
 	}
 	p.rowsLeft -= rows

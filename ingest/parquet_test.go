@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/arrowipc"
 	"github.com/flightd/flightd/query"
 )
 
@@ -50,6 +52,39 @@ func TestParquet(t *testing.T) {
 	}
 }
 
+// TestWrittenTypes has Parquet store plain columns, and the writer's metadata say what they were.
+func TestWrittenTypes(t *testing.T) {
+	plain := batchOf(t, "d: int64, s: string, at: timestamp[ms, tz=UTC], n: struct<pair: list<int32>, tag: string>",
+		"[{'d': 5, 's': 'a', 'at': 7, 'n': {'pair': [1, 2], 'tag': 'x'}}, {}]")
+	for size, wantErr := range map[int32]bool{2: false, 3: true} {
+		written := arrow.NewSchema([]arrow.Field{
+			{Name: "d", Type: arrow.FixedWidthTypes.Duration_s, Nullable: true, Metadata: arrow.MetadataFrom(map[string]string{"k": "v"})},
+			{Name: "s", Type: arrow.BinaryTypes.StringView, Nullable: true},
+			{Name: "at", Type: &arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: "Europe/Paris"}, Nullable: true},
+			{Name: "n", Nullable: true, Type: arrow.StructOf(
+				arrow.Field{Name: "pair", Type: arrow.FixedSizeListOf(size, arrow.PrimitiveTypes.Int32), Nullable: true},
+				arrow.Field{Name: "tag", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, Nullable: true},
+			)},
+		}, nil)
+		var file bytes.Buffer
+		w, _ := pqarrow.NewFileWriter(plain.Schema(), &file, parquet.NewWriterProperties(), pqarrow.DefaultWriterProps())
+		encoded := base64.StdEncoding.EncodeToString(arrowipc.EncodeSchema(written))
+		if err := errors.Join(w.AppendKeyValueMetadata("ARROW:schema", encoded), w.Write(plain), w.Close()); err != nil {
+			t.Fatal(err)
+		}
+		sealed, _, err := loadFolder(t, Options{}, 0, map[string]string{"x.parquet": file.String()})
+		if (err != nil) != wantErr {
+			t.Fatalf("lists of 2 written as lists of %d: %v", size, err)
+		} else if wantErr {
+			continue
+		}
+		schema, got := served(t, sealed, query.Request{})
+		if checkRows(t, "written types", got, values(plain)); !schema.Equal(written) {
+			t.Errorf("got %s\nwant %s", schema, written)
+		}
+	}
+}
+
 func TestParquetFiles(t *testing.T) {
 	for _, path := range publicData(t, "conformance/parquet/*.parquet") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -70,6 +105,9 @@ func TestParquetFiles(t *testing.T) {
 			var want []string
 			for r := array.NewTableReader(table, 0); r.Next(); {
 				want = append(want, values(r.RecordBatch())...)
+			}
+			if filepath.Base(path) == "old_list_structure.parquet" { // which arrow-go misreads
+				want = []string{"[[1,2],[3,4]] "}
 			}
 			_, got := served(t, sealed, query.Request{})
 			checkRows(t, path, got, want)

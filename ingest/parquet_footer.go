@@ -3,18 +3,13 @@ package ingest
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
 
-	"github.com/flightd/flightd/internal/arrowipc"
 	"github.com/flightd/flightd/internal/limits"
 )
 
@@ -77,56 +72,4 @@ func readStruct(r thrift.TProtocol, field int16, kind thrift.TType, read func() 
 		}
 	}
 	return fmt.Errorf("in its footer: %w", err)
-}
-
-// originSchema returns the Arrow schema that the writer left, or nil. It must
-// pass the checking decoder before arrow-go's trusting one sees it.
-func originSchema(pairs metadata.KeyValueMetadata) (*arrow.Schema, error) {
-	text := pairs.FindValue("ARROW:schema")
-	if text == nil {
-		return nil, nil
-	}
-	encoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*text, "="))
-	if err != nil {
-		return nil, fmt.Errorf("its Arrow schema: %w", err)
-	}
-	return arrowipc.DecodeSchema(encoded)
-}
-
-// restoreMetadata undoes what arrow-go adds to a schema: an id of -1 on each field that has none.
-func restoreMetadata(read, origin *arrow.Schema) *arrow.Schema {
-	kept := read.Metadata()
-	return arrow.NewSchema(withoutIDs(read.Fields()), &kept)
-}
-
-func withoutIDs(fields []arrow.Field) []arrow.Field {
-	for i := range fields {
-		fields[i] = withoutID(fields[i])
-	}
-	return fields
-}
-
-func withoutID(f arrow.Field) arrow.Field {
-	var keys, values []string
-	for i, key := range f.Metadata.Keys() {
-		if value := f.Metadata.Values()[i]; key != "PARQUET:field_id" || value != "-1" {
-			keys, values = append(keys, key), append(values, value)
-		}
-	}
-	f.Metadata = arrow.NewMetadata(keys, values)
-	switch t := f.Type.(type) {
-	case *arrow.StructType:
-		f.Type = arrow.StructOf(withoutIDs(t.Fields())...)
-	case *arrow.ListType:
-		f.Type = arrow.ListOfField(withoutID(t.ElemField()))
-	case *arrow.LargeListType:
-		f.Type = arrow.LargeListOfField(withoutID(t.ElemField()))
-	case *arrow.FixedSizeListType:
-		f.Type = arrow.FixedSizeListOfField(t.Len(), withoutID(t.ElemField()))
-	case *arrow.MapType:
-		entries := arrow.MapOfFields(withoutID(t.KeyField()), withoutID(t.ItemField()))
-		entries.KeysSorted = t.KeysSorted
-		f.Type = entries
-	}
-	return f
 }
