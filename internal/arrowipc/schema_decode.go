@@ -109,6 +109,9 @@ func (s *schemaDecoder) field(t table, depth int) (arrow.Field, column) {
 		t.fail("field %q has an unknown type, or wrong parameters or children for its type", name)
 		return arrow.Field{}, column{}
 	}
+	if m, ok := dt.(*arrow.MapType); ok { // it gives its key and value the usual names
+		children[0].dataType = m.Elem()
+	}
 	c := column{name: name, dataType: dt, children: children}
 	if encoding := t.table(fieldDictionary); encoding.present() {
 		c = s.dictionaryColumn(encoding, c)
