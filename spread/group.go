@@ -77,29 +77,29 @@ func refine[T int32 | int64](g *group, values []T) bool {
 		code  int32
 		value T
 	}
-	var added map[pair]int32
 	var strays []int32
-	changes := 0
+	changes, previous := 0, values[0]
 	for slot, code := range g.codes {
 		v := values[slot]
-		if v != values[max(slot, 1)-1] {
-			changes++
+		if v != previous {
+			changes, previous = changes+1, v
 		}
-		if v == values[g.firsts[code]] {
-			continue
-		}
-		if strays = append(strays, int32(slot)); added == nil {
-			added = map[pair]int32{}
-		}
-		if _, ok := added[pair{code, v}]; !ok {
-			added[pair{code, v}] = int32(len(g.firsts) + len(added))
-		}
-		if len(added) > len(g.firsts)/8 || len(strays) > 16+slot/4 {
-			return false
+		if v != values[g.firsts[code]] {
+			if strays = append(strays, int32(slot)); len(strays) > 16+changes/4 {
+				return false
+			}
 		}
 	}
 	if changes < 2*len(g.firsts) {
 		return false
+	}
+	added := map[pair]int32{}
+	for _, slot := range strays {
+		if p := (pair{g.codes[slot], values[slot]}); added[p] == 0 {
+			if added[p] = int32(len(g.firsts) + len(added)); len(added) > len(g.firsts)/8 {
+				return false
+			}
+		}
 	}
 	for _, slot := range strays {
 		g.codes[slot] = added[pair{g.codes[slot], values[slot]}]

@@ -33,7 +33,7 @@ const (
 	runs
 	dictionary
 	fresh
-	multiple
+	grid
 	scaled
 	prefixed
 	template
@@ -45,7 +45,7 @@ const (
 
 var encodingNames = [encodingCount]string{
 	"plain", "constant", "bit-packed", "delta", "run-length", "dictionary", "first-seen",
-	"multiple", "scaled", "prefix", "template", "huffman", "zstd", "borrowed",
+	"grid", "scaled", "prefix", "template", "huffman", "zstd", "borrowed",
 }
 
 // Encodings is a set of encodings.

@@ -72,7 +72,7 @@ var intCases = map[string]struct {
 	"pairs":    {delta, func(r *rand.Rand, i int) int64 { return int64(i%2)*1e9 - int64(i) + r.Int64N(9) }},
 	"runs":     {runs, func(_ *rand.Rand, i int) int64 { return int64(i / 100 * 7919 % 1000) }},
 	"few":      {dictionary, func(r *rand.Rand, _ int) int64 { return int64(math.Pow(float64(r.IntN(40)), 7)) }},
-	"seconds":  {multiple, func(r *rand.Rand, _ int) int64 { return (17e8 + r.Int64N(1e6)) * 1e9 }},
+	"seconds":  {grid, func(r *rand.Rand, _ int) int64 { return (17e8 + r.Int64N(1e6)) * 1e9 }},
 	"outliers": {runs, func(r *rand.Rand, i int) int64 { return r.Int64N(200) << (40 - 40*min(i%1000, 1)) }},
 }
 

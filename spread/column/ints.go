@@ -14,7 +14,7 @@ type Integer interface{ ~uint8 | ~int32 | ~int64 }
 type transforms Encodings
 
 const (
-	anyTransform  = transforms(1<<delta | 1<<runs | 1<<dictionary | 1<<multiple)
+	anyTransform  = transforms(1<<delta | 1<<runs | 1<<dictionary | 1<<grid)
 	codeTransform = transforms(1<<runs | 1<<fresh)
 )
 
@@ -82,7 +82,7 @@ func (e *Encoder) transform(values []int64, low int64, width int, allowed transf
 	if allowed.has(fresh) && e.fresh(values) {
 		return true
 	}
-	if allowed.has(multiple) && width > 8 && e.multiple(values, low, allowed.without(multiple)) {
+	if allowed.has(grid) && width > 12 && len(values) >= 128 && e.grid(values, width, allowed.without(grid)) {
 		return true
 	}
 	lag, cost := 0, meanWidth(values, low)
@@ -176,8 +176,8 @@ func (d *Decoder) ints(c *Cursor, out []int64) {
 		d.intDictionary(c, out)
 	case fresh:
 		d.fresh(c, out)
-	case multiple:
-		d.multiple(c, out)
+	case grid:
+		d.grid(c, out)
 	default:
 		c.Require(false)
 	}

@@ -139,41 +139,6 @@ func (d *Decoder) fresh(c *Cursor, out []int64) {
 	}
 }
 
-// multiple appends values that lie on a grid, such as whole seconds in nanoseconds, by their step on it.
-func (e *Encoder) multiple(values []int64, low int64, allowed transforms) bool {
-	var step uint64
-	for _, v := range values {
-		step = gcd(uint64(v-low), step)
-		if step != 0 && step < 8 {
-			return false
-		}
-	}
-	steps := e.borrow(len(values))
-	for i, v := range values {
-		steps[i] = int64(uint64(v-low) / step)
-	}
-	e.begin(multiple)
-	e.Out = binary.AppendUvarint(binary.AppendVarint(e.Out, low), step)
-	e.ints(steps, allowed)
-	e.giveBack(steps)
-	return true
-}
-
-func gcd(a, b uint64) uint64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
-func (d *Decoder) multiple(c *Cursor, out []int64) {
-	low, step := c.Varint(), int64(c.Uvarint())
-	d.ints(c, out)
-	for i, v := range out {
-		out[i] = low + v*step
-	}
-}
-
 // intTable maps an integer to its code plus one, by open addressing.
 type intTable []uint16
 
