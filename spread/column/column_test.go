@@ -70,6 +70,7 @@ var intCases = map[string]struct {
 	"extremes": {planes, func(r *rand.Rand, _ int) int64 { return []int64{math.MinInt64, math.MaxInt64, 0, -1}[r.IntN(4)] }},
 	"rising":   {delta, func(r *rand.Rand, i int) int64 { return 1e15 + int64(i)*100 + r.Int64N(100) }},
 	"pairs":    {delta, func(r *rand.Rand, i int) int64 { return int64(i%2)*1e9 - int64(i) + r.Int64N(9) }},
+	"curve":    {delta, func(r *rand.Rand, i int) int64 { return int64(i*i*31) + r.Int64N(3) }},
 	"runs":     {runs, func(_ *rand.Rand, i int) int64 { return int64(i / 100 * 7919 % 1000) }},
 	"few":      {dictionary, func(r *rand.Rand, _ int) int64 { return int64(math.Pow(float64(r.IntN(40)), 7)) }},
 	"seconds":  {grid, func(r *rand.Rand, _ int) int64 { return (17e8 + r.Int64N(1e6)) * 1e9 }},

@@ -97,7 +97,7 @@ func (e *Encoder) transform(values []int64, low int64, width int, allowed transf
 		return true
 	}
 	if lag > 0 {
-		e.delta(values, lag)
+		e.delta(values, lag, 2)
 	}
 	return lag > 0
 }

@@ -10,7 +10,7 @@ import (
 // if it has four bits or fewer. Bytes that only outliers reach follow as integers.
 func (e *Encoder) planes(values []int64, low int64, width int) {
 	kept := width
-	if width > 16 {
+	if width > 8 {
 		kept = min(width, max(8, (usualWidth(values, low)+7)&^7))
 	}
 	e.begin(planes)
@@ -37,7 +37,7 @@ func (e *Encoder) planes(values []int64, low int64, width int) {
 	e.giveBack(above)
 }
 
-// usualWidth returns the bits that nearly all values need.
+// usualWidth returns the bits that most values need.
 func usualWidth(values []int64, low int64) int {
 	var widths [65]int
 	sampled := 0
@@ -46,7 +46,7 @@ func usualWidth(values []int64, low int64) int {
 		sampled++
 	}
 	width := 64
-	for outliers := widths[width]; width > 0 && outliers <= sampled/32; outliers += widths[width] {
+	for outliers := widths[width]; width > 0 && outliers <= sampled/6; outliers += widths[width] {
 		width--
 	}
 	return width

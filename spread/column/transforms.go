@@ -8,18 +8,25 @@ import (
 // maxLag is how far back a delta may look. Two and three suit coordinates.
 const maxLag = 3
 
-// delta appends each value as its difference from the one lag places before.
-func (e *Encoder) delta(values []int64, lag int) {
+// delta appends each value as its difference from the one lag places before. Where
+// values follow a curve, the differences may have that done to them again, up to orders times in all.
+func (e *Encoder) delta(values []int64, lag, orders int) {
 	e.begin(delta)
 	e.Out = append(e.Out, byte(lag))
 	for _, v := range values[:lag] {
 		e.Out = binary.AppendVarint(e.Out, v)
 	}
 	deltas := e.borrow(len(values) - lag)
+	defer e.giveBack(deltas)
 	var all int64
 	for i, v := range values[lag:] {
 		deltas[i] = v - values[i]
 		all |= deltas[i]
+	}
+	if orders > 1 && len(deltas) > 64 && meanDeltaWidth(deltas, lag)+0.3 < meanDeltaWidth(values, lag) {
+		e.Out = append(e.Out, 0)
+		e.delta(deltas, lag, orders-1)
+		return
 	}
 	signed := byte(uint64(all) >> 63)
 	if e.Out = append(e.Out, signed); signed != 0 {
@@ -28,7 +35,6 @@ func (e *Encoder) delta(values []int64, lag int) {
 		}
 	}
 	e.ints(deltas, 1<<runs)
-	e.giveBack(deltas)
 }
 
 func (d *Decoder) delta(c *Cursor, out []int64) {
