@@ -103,7 +103,7 @@ func (w *workspace) sealText(t *turn) {
 	} else if w.origin.Format == spread.Text && len(w.root.Children) > 0 {
 		sealed := w.encoder.Seal(&w.root, w.origin)
 		t.sealed = append(t.sealed, sealed)
-		t.findings.addCells(sealed.Summary)
+		t.findings.addCells(&w.root, sealed.Summary)
 	}
 }
 

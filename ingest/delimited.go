@@ -19,6 +19,8 @@ const (
 	headBytes = 32 << 10 // the least that is read to learn a file's layout
 	headLines = 8
 
+	codeFence = "```" // around a table that was copied from Markdown
+
 	notUTF8 = "the text is not UTF-8: give its --encoding, such as windows-1252"
 )
 
@@ -134,6 +136,9 @@ func (f *feed) skipPreamble() (syntax, error) {
 	}
 	if bytes.IndexByte(text[:end], 0) >= 0 || bytes.HasPrefix(text, []byte("PK\x03\x04")) {
 		return s, f.errorf("this is not UTF-8 text: give --encoding utf-16le or utf-16be if it is that, and save a workbook as CSV")
+	}
+	if bytes.HasPrefix(text, []byte(codeFence)) {
+		s.comment = cmp.Or(s.comment, codeFence)
 	}
 	skip := 0
 	if f.settings.SkipLines != nil {

@@ -38,6 +38,7 @@ func TestDelimited(t *testing.T) {
 		{name: "export details", content: "# Exported: today\n# By: me\ncity,units\nKöln,3\nGraz,4\n", rows: clean, note: "title"},
 		{name: "skipped lines", content: "a \" b\nc,d\ncity,units\nKöln,3\nGraz,4\n", options: Options{SkipLines: new(2)}, rows: clean},
 		{name: "comments", content: "// \"\ncity,units\nKöln,3\n// a,\"b\nGraz,4\n", options: Options{Comment: "//"}, rows: clean},
+		{name: "code fence", content: "```csv\ncity,units\nKöln,3\nGraz,4\n```\n", rows: clean},
 		{name: "spaces after commas", content: "city, units\nKöln, \"3\"\nGraz, 4\n", rows: clean},
 		{name: "trim", content: "city ,units\n Köln ,\t3\n \"Graz\" ,4 \n", options: Options{Trim: true}, rows: clean},
 		{name: "a delimiter ends each line", content: "city,units,\nKöln,3,\nGraz,4,\n", rows: clean},
@@ -60,7 +61,8 @@ func TestDelimited(t *testing.T) {
 		{name: "escapes", content: "a,b\n" + `"x\"\\",c:\dir\,y` + "\n", options: Options{Escape: `\`}, rows: `{'a':'x\'\\','b':'c:\\dir,y'}`},
 		{name: "file columns", content: "a\n1\n", options: Options{FileColumns: true}, rows: "{'a':'1','filename':'x.csv'}"},
 		{name: "header only", content: "a,b\n"},
-		{name: "empty", content: "\n\n"},
+		{name: "blank", content: "\n\n"},
+		{name: "empty", note: "x.csv: it is empty"},
 
 		{name: "ambiguous dates", content: "d\n03/04/2026\n", rows: "{'d':'03/04/2026'}", note: `column "d" stays text because dates`},
 		{name: "dates settled later", content: "d\n03/04/2026\n13/04/2026\n", rows: "{'d':'03/04/2026'}\n{'d':'13/04/2026'}"},
@@ -85,6 +87,13 @@ func TestDelimited(t *testing.T) {
 			c.file = "x.csv"
 		}
 		c.check(t)
+	}
+}
+
+func TestWordAmongNumbers(t *testing.T) {
+	_, report, err := loadText(t, "x.csv", "n,zip,mixed\n1,1,1\n2,2,a\nn/a,007,b\n3,3,3\n", Options{}, 0)
+	if err != nil || len(report.Notes) != 1 || !strings.Contains(report.Notes[0], `column "n" stays text because among its numbers it has cells like "n/a"`) {
+		t.Fatalf("%v, %q", err, report.Notes)
 	}
 }
 

@@ -82,6 +82,8 @@ func (l *Loader) readFile(file File, r io.Reader) error {
 	}
 	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return in.failure(err)
+	} else if err != nil {
+		l.note(in, "it is empty")
 	}
 
 	format := cmp.Or(l.settings.format, formatOf(file.Path))

@@ -70,7 +70,7 @@ func batchOf(t testing.TB, schemaText, rows string) arrow.RecordBatch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(strings.ReplaceAll(rows, "'", `"`)), array.WithUseNumber())
+	b, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(strings.ReplaceAll(rows, "'", `"`)))
 	if err != nil {
 		t.Fatal(err)
 	}
