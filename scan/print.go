@@ -122,11 +122,33 @@ func (p *printer) appendArray(dst []byte, i int) []byte {
 	if p.elem == nil { // its elements were not asked for, and this is for a message
 		return append(dst, "[…]"...)
 	}
-	dst = append(dst, '[')
-	for e := lo; e < hi; e++ {
-		dst = append(p.elem.appendJSON(dst, e), ',')
-	}
+	dst = p.elem.appendEach(append(dst, '['), lo, hi)
 	dst[len(dst)-1] = ']'
+	return dst
+}
+
+// appendEach appends values lo to hi, with a comma after each. Arrays of
+// fractions, as coordinates and vectors are, need no call for each value.
+func (p *printer) appendEach(dst []byte, lo, hi int) []byte {
+	n := p.node
+	kind, first := n.Kind(lo), lo
+	alike := p.ranks == nil
+	if !alike {
+		first = int(p.ranks[lo])
+		alike = n.Tags[hi-1] == kind && int(p.ranks[hi-1])-first == hi-1-lo
+	}
+	switch end := first + hi - lo; {
+	case alike && kind == spread.Decimal:
+		return scalar.AppendDecimals(dst, n.Mantissas[first:end], n.Scales[first:end])
+	case alike && kind == spread.Array:
+		for i := first; i < end; i++ {
+			dst = append(p.appendArray(dst, i), ',')
+		}
+	default:
+		for i := lo; i < hi; i++ {
+			dst = append(p.appendJSON(dst, i), ',')
+		}
+	}
 	return dst
 }
 

@@ -48,25 +48,36 @@ var powersOfFive = func() (powers [28]uint64) {
 
 // AppendDecimal appends mantissa over ten to the scale, with scale digits after the point, if any.
 func AppendDecimal(dst []byte, mantissa int64, scale uint8) []byte {
-	magnitude := uint64(max(mantissa, -mantissa))
-	if magnitude >= 1e8 || scale > 7 {
-		return appendLongDecimal(dst, mantissa, int(scale))
+	dst = AppendDecimals(dst, []int64{mantissa}, []uint8{scale})
+	return dst[:len(dst)-1]
+}
+
+// AppendDecimals is [AppendDecimal] for several numbers, with a comma after each.
+func AppendDecimals(dst []byte, mantissas []int64, scales []uint8) []byte {
+	const room = 32 // for a short number, and for the words that are written past its end
+	for i, mantissa := range mantissas {
+		magnitude, scale, at := uint64(max(mantissa, -mantissa)), uint(scales[i]), len(dst)
+		if magnitude >= 1e8 || scale > 7 || cap(dst)-at < room {
+			dst = append(appendLongDecimal(dst, mantissa, int(scale)), ',')
+			continue
+		}
+		out := (*[room]byte)(dst[at : at+room])
+		out[0] = '-'
+		sign, digits := uint(uint64(mantissa)>>63), eightDigits(magnitude)
+		count := 8 - uint(bits.TrailingZeros64(digits|1<<((56-8*scale)&63)))/8
+		digits |= zeros
+		binary.LittleEndian.PutUint64(out[sign:], digits>>((64-8*count)&63))
+		end := (sign + count) & 15
+		if scale != 0 {
+			point := (end - scale) & 15
+			out[point] = '.'
+			binary.LittleEndian.PutUint64(out[point+1:], digits>>((64-8*scale)&63))
+			end++
+		}
+		out[end] = ','
+		dst = dst[:at+int(end)+1]
 	}
-	at := len(dst)
-	dst = slices.Grow(dst, 24)[:at+24]
-	dst[at] = '-'
-	at += int(uint64(mantissa) >> 63)
-	digits := eightDigits(magnitude)
-	count := max(8-bits.TrailingZeros64(digits)/8, int(scale)+1)
-	digits |= zeros
-	binary.LittleEndian.PutUint64(dst[at:], digits>>((64-8*count)&63))
-	if scale == 0 {
-		return dst[:at+count]
-	}
-	point := at + count - int(scale)
-	dst[point] = '.'
-	binary.LittleEndian.PutUint64(dst[point+1:], digits>>((64-8*scale)&63))
-	return dst[:at+count+1]
+	return dst
 }
 
 func appendLongDecimal(dst []byte, mantissa int64, scale int) []byte {
@@ -97,12 +108,15 @@ func appendLongDecimal(dst []byte, mantissa int64, scale int) []byte {
 const zeros = 0x3030303030303030
 
 // eightDigits spreads a number below 1e8 over the bytes of a word, its first digit lowest.
-// It halves the lanes three times, and divides all lanes at once by multiplying.
 func eightDigits(v uint64) uint64 {
-	high := v / 10000
-	v = high | (v-high*10000)<<32
-	high = (v * 10486) >> 20 & 0x0000007f0000007f
-	v = high | (v-high*100)<<16
-	high = (v * 103) >> 10 & 0x000f000f000f000f
-	return high | (v-high*10)<<8
+	high := uint32(v) / 10000
+	return uint64(fourDigits[high&0x3fff]) | uint64(fourDigits[(uint32(v)-high*10000)&0x3fff])<<32
 }
+
+// fourDigits is longer than it need be, so that a masked index needs no check.
+var fourDigits = func() (table [1 << 14]uint32) {
+	for v := range uint32(10000) {
+		table[v] = v/1000 | v/100%10<<8 | v/10%10<<16 | v%10<<24
+	}
+	return table
+}()

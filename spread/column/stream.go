@@ -164,14 +164,11 @@ func (d *Decoder) Stream(c *Cursor, out []byte) {
 }
 
 func fill[T any](s []T, value T) {
-	if len(s) <= 16 {
-		for i := range s {
-			s[i] = value
-		}
-		return
+	head := s[:min(len(s), 32)]
+	for i := range head {
+		head[i] = value
 	}
-	s[0] = value
-	for done := 1; done < len(s); done *= 2 {
+	for done := len(head); done < len(s); done *= 2 {
 		copy(s[done:], s[:done])
 	}
 }
