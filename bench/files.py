@@ -1,0 +1,34 @@
+"""Files and folders: making them once, sizing them, and getting them onto the disk."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+
+def kept(target: Path, make: Callable[[Path], object]) -> Path:
+    """Makes a file or folder unless an earlier run finished it."""
+    if not target.exists():
+        partial = target.parent / "partial" / target.name
+        shutil.rmtree(partial.parent, ignore_errors=True)
+        partial.parent.mkdir(parents=True)
+        make(partial)
+        partial.rename(target)
+    return target
+
+
+def _files_in(place: Path) -> list[Path]:
+    return [place] if place.is_file() else [file for file in place.rglob("*") if file.is_file()]
+
+
+def size_of(place: Path) -> int:
+    return sum(file.stat().st_size for file in _files_in(place))
+
+
+def flush(place: Path, evict: bool = False) -> None:
+    """Writes files out, so that the next side does not pay for it; `evict` also drops them from the page cache."""
+    for file in _files_in(place):
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+            if evict:
+                os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

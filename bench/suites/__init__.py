@@ -1,0 +1,1 @@
+"""The suites. Each takes a session and gives tables."""
