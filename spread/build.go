@@ -19,6 +19,9 @@ type growth struct {
 	nodes   *int // shared by the whole tree
 	entries int  // keys of all objects so far
 
+	lastShape   []int32 // nil if there is none
+	lastShapeID int32
+
 	// The nodes from before Reset, whose buffers already have the right sizes.
 	spareKeys     column.Table
 	spareChildren []*Node
@@ -86,12 +89,11 @@ func (n *Node) AppendObject(keys []int32) {
 }
 
 func (n *Node) shapeID(keys []int32) int32 {
-	if count := len(n.ShapeIDs); count > 0 {
-		if last := n.ShapeIDs[count-1]; slices.Equal(n.Shape(last), keys) {
-			return last
-		}
+	if g := &n.growth; g.lastShape == nil || !slices.Equal(g.lastShape, keys) {
+		g.lastShapeID = n.Shapes.Intern(arena.Bytes(keys))
+		g.lastShape = n.Shape(g.lastShapeID)
 	}
-	return n.Shapes.Intern(arena.Bytes(keys))
+	return n.growth.lastShapeID
 }
 
 // AppendArray adds an array of the values that [Node.Elements] gained since the last one.

@@ -20,7 +20,7 @@ func (r *Reader) Decode(p *Projection, spans []Span) (*Node, error) {
 	d := decoder{Reader: r, columns: decoders.Get().(*column.Decoder)}
 	defer decoders.Put(d.columns)
 	// The columns hold no more than the spread weighs, but a lender is decoded for each borrower.
-	d.columns.Memory, d.columns.Allowance = &r.memory, int(min(16*r.Weight+1<<20, maxValues))
+	d.columns.Memory, d.columns.Allowance = &r.memory, int(min(128*r.Weight+1<<20, maxValues))
 	d.columns.PagesRead, d.columns.PagesSkipped = 0, 0
 	root := d.node(r.Root, p, spans)
 	r.PagesRead += d.columns.PagesRead

@@ -56,10 +56,10 @@ type Node struct {
 	// Type is the Arrow type that the values came with. Sealing and decoding set it from the Origin.
 	Type arrow.DataType
 
-	repetitive bool // whether sealing found its strings so
-	growth     growth
-	index      index
-	memory     *arena.Arena // of a decoded node
+	sealing sealing
+	growth  growth
+	index   index
+	memory  *arena.Arena // of a decoded node
 }
 
 // Mark counts the value just appended to the column of kind k.

@@ -13,6 +13,20 @@ type place struct {
 	loose  bool // whether a row may have several of its values
 }
 
+// sealing is what encoding a node found out that its summary needs too.
+type sealing struct {
+	repetitive bool // its strings
+	bounded    bool // whether low and high bound its integers
+	low, high  int64
+}
+
+func (s *sealing) admit(low, high int64) {
+	if s.bounded {
+		low, high = min(low, s.low), max(high, s.high)
+	}
+	s.bounded, s.low, s.high = true, low, high
+}
+
 // only encodes a node that has no siblings.
 func (e *Encoder) only(n *Node, at place) *Outline { return e.node(e.siblings(n)[0], at) }
 
@@ -42,7 +56,7 @@ func (e *Encoder) node(s sibling, at place) *Outline {
 			e.values(o, n, k)
 		}
 	}
-	n.repetitive = s.strings != nil && 4*s.strings.Entries() <= s.strings.Len()
+	n.sealing = sealing{repetitive: s.strings != nil && 4*s.strings.Entries() <= s.strings.Len()}
 	e.header.Weight += int64(n.Len + 8*(n.Len-int(o.Counts[Null])) + n.Strings.Size() + n.Numbers.Size() + n.Binaries.Size())
 	e.measure(o, n, s.strings, at)
 

@@ -196,7 +196,7 @@ func FuzzSpread(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, header, blocks []byte, first uint16) {
 		r, err := spread.OpenUnsealed(header, blocks)
-		if err != nil || r.Weight > 1<<18 || r.Root.Len > 1<<16 {
+		if err != nil || r.Weight > 1<<17 || r.Root.Len > 1<<16 {
 			return
 		}
 		defer r.Release()

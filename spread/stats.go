@@ -40,19 +40,18 @@ func statsOf(n *Node, lo, hi *[KindCount]int, strings *column.Text) Stats {
 		s.Kinds |= k.Set()
 		switch k {
 		case Int:
-			s.admitInts(n.Ints[from:to], 1)
+			low, high := column.Extremes(n.Ints[from:to])
+			s.admit(float64(low), float64(high))
+			n.sealing.admit(low, high)
 		case Temporal:
-			s.admitInts(n.Times[from:to], Seconds(n.Type))
+			low, high := column.Extremes(n.Times[from:to])
+			s.admit(float64(low)*Seconds(n.Type), float64(high)*Seconds(n.Type))
 		case Decimal:
 			s.admitDecimals(n.Mantissas[from:to], n.Scales[from:to])
 		case Number:
 			s.admit(math.Inf(-1), math.Inf(1))
 		case Float:
-			if low := slices.Min(n.Floats[from:to]); math.IsNaN(low) {
-				s.admit(math.Inf(-1), math.Inf(1))
-			} else {
-				s.admit(low, slices.Max(n.Floats[from:to]))
-			}
+			s.admitFloats(n.Floats[from:to])
 		case String:
 			if strings.Codes != nil {
 				from, to = 0, strings.Entries()
@@ -65,17 +64,19 @@ func statsOf(n *Node, lo, hi *[KindCount]int, strings *column.Text) Stats {
 
 func (s *Stats) admit(low, high float64) { s.Min, s.Max = min(s.Min, low), max(s.Max, high) }
 
-func (s *Stats) admitInts(values []int64, unit float64) {
-	low, high := extremes(values)
-	s.admit(float64(low)*unit, float64(high)*unit)
-}
-
-func extremes(values []int64) (low, high int64) {
-	low, high = math.MaxInt64, math.MinInt64
+func (s *Stats) admitFloats(values []float64) {
+	low, high := s.Min, s.Max
 	for _, v := range values {
-		low, high = min(low, v), max(high, v)
+		if v < low {
+			low = v
+		}
+		if !(v <= high) {
+			if high = v; math.IsNaN(v) {
+				high = math.Inf(1)
+			}
+		}
 	}
-	return low, high
+	s.admit(low, high)
 }
 
 func (s *Stats) admitDecimals(mantissas []int64, scales []uint8) {

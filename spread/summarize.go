@@ -74,7 +74,7 @@ func (s *Summary) addRun(n *Node, k Kind, lo, hi int) {
 			traits |= numberTraits(n.Numbers.At(i))
 		}
 	case String:
-		if n.repetitive {
+		if n.sealing.repetitive {
 			s.Repeated += int64(hi - lo)
 		}
 		for i := lo; n.Cells != nil && i < hi && !s.Cells.Final(); i++ {
@@ -108,7 +108,10 @@ func (s *Summary) addCodes(n *Node, codes []int32) {
 }
 
 func (s *Summary) addInts(n *Node, values []int64) (traits Traits) {
-	low, high := extremes(values)
+	low, high := n.sealing.low, n.sealing.high
+	if len(values) < len(n.Ints) || !n.sealing.bounded {
+		low, high = column.Extremes(values)
+	}
 	samples := []int64{low, high, high}
 	if low < -1<<53 || high > 1<<53 {
 		if i := slices.IndexFunc(values, func(v int64) bool { return !ExactInDouble(v) }); i >= 0 {
@@ -152,7 +155,7 @@ func numberTraits(text []byte) Traits {
 }
 
 func temporalTraits(values []int64, nanos int64) (traits Traits) {
-	low, high := extremes(values)
+	low, high := column.Extremes(values)
 	for i, trait := range []Traits{PastNanos, PastMicros, PastMillis} {
 		if factor := nanos / column.Pow10[3*i]; factor > 1 && (high > math.MaxInt64/factor || low < math.MinInt64/factor) {
 			traits |= trait

@@ -102,19 +102,6 @@ func (e *Encoder) transform(values []int64, low int64, width int, allowed transf
 	return lag > 0
 }
 
-// survey returns the least and greatest value, and how many differ from the one before.
-func survey(values []int64) (low, high int64, changes int) {
-	low, high = values[0], values[0]
-	previous := low
-	for _, v := range values {
-		low, high = min(low, v), max(high, v)
-		differs := uint64(v ^ previous)
-		changes += int((differs | -differs) >> 63)
-		previous = v
-	}
-	return low, high, changes
-}
-
 // sampleStep is the odd stride, so that it meets both halves of pairs, that visits about 128 of n values.
 func sampleStep(n int) int { return n/128 | 1 }
 

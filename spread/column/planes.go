@@ -19,9 +19,7 @@ func (e *Encoder) planes(values []int64, low int64, width int) {
 	e.plane = resize(e.plane, len(values)+7)
 	for shift := 0; shift < kept; shift += 8 {
 		plane := e.plane[:len(values)]
-		for i, v := range values {
-			plane[i] = byte((v - low) >> (shift & 63))
-		}
+		takePlane(plane, values, low, shift)
 		e.Stream(pack(plane, packedWidth(kept-shift)))
 	}
 	if kept == width {
@@ -58,19 +56,11 @@ func (d *Decoder) planes(c *Cursor, out []int64) {
 		return
 	}
 	d.plane = resize(d.plane, len(out)+7)
+	fill(out, low)
 	for shift := 0; shift < kept; shift += 8 {
 		width := packedWidth(kept - shift)
 		d.Stream(c, d.plane[:(len(out)*width+7)/8])
-		plane := unpack(d.plane, len(out), width)[:len(out)]
-		if shift == 0 {
-			for i, b := range plane {
-				out[i] = low + int64(b)
-			}
-			continue
-		}
-		for i, b := range plane {
-			out[i] += int64(b) << (shift & 63)
-		}
+		addPlane(out, unpack(d.plane, len(out), width), shift)
 	}
 	if c.Byte() != 0 {
 		above := d.next(c, len(out))

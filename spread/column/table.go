@@ -1,12 +1,17 @@
 package column
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 )
 
-var tableSeed = maphash.MakeSeed()
+var (
+	tableSeed  = maphash.MakeSeed()
+	shortSeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
+)
 
 // Table numbers byte strings in the order first seen. The zero value is empty.
 // Unlike a map it allocates nothing per string, and its strings are already a column.
@@ -48,7 +53,23 @@ func (t *Table) Reset() {
 	t.slots = t.slots[:0]
 }
 
-func hashOf(s []byte) uint32 { return uint32(maphash.Bytes(tableSeed, s)) }
+// hashOf is seeded, so that no input can be made to collide. Short strings are most
+// of the work, and two overlapping loads cover them without a loop.
+func hashOf(s []byte) uint32 {
+	var a, b uint64
+	switch n := len(s); {
+	case n > 16:
+		return uint32(maphash.Bytes(tableSeed, s))
+	case n >= 8:
+		a, b = binary.LittleEndian.Uint64(s), binary.LittleEndian.Uint64(s[n-8:])
+	case n >= 4:
+		a, b = uint64(binary.LittleEndian.Uint32(s)), uint64(binary.LittleEndian.Uint32(s[n-4:]))
+	case n > 0:
+		a, b = uint64(s[0])<<8|uint64(s[n/2]), uint64(s[n-1])
+	}
+	high, low := bits.Mul64(a^shortSeeds[0], b^(shortSeeds[1]+uint64(len(s))))
+	return uint32((high ^ low) * 0x9e3779b97f4a7c15 >> 32)
+}
 
 // probe returns the slot of s, or the free one where it belongs.
 func (t *Table) probe(hash uint32, s []byte) *slot {
