@@ -96,7 +96,6 @@ func (p *parser) statement() Query {
 		p.refuseKnownClause()
 		p.expected("SELECT")
 	}
-	p.refuseKnownClause()
 	var columns []column
 	for more := true; more; more = p.take(",") {
 		columns = append(columns, p.column())
@@ -120,6 +119,7 @@ func (p *parser) statement() Query {
 }
 
 func (p *parser) column() column {
+	p.refuseKnownClause()
 	c := column{start: p.mark()}
 	ahead := *p
 	switch {

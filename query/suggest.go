@@ -6,8 +6,7 @@ import (
 	"strings"
 )
 
-// Suggest returns up to three of the known names that name may be a misspelling
-// of, the likeliest first.
+// Suggest returns the known names, up to three, that name is likeliest to be a misspelling of.
 func Suggest(name string, known []string) []string {
 	const most, longest = 3, 256
 	if len(name) > longest {
@@ -37,7 +36,7 @@ func Suggest(name string, known []string) []string {
 	})
 	var names []string
 	for _, c := range slices.Compact(near) {
-		if len(names) < most && c.distance <= near[0].distance+1 {
+		if len(names) < most && c.distance == near[0].distance {
 			names = append(names, c.name)
 		}
 	}
