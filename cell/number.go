@@ -135,7 +135,7 @@ func (n *number) traits() Traits {
 	}
 	var buf [48]byte
 	if n.fraction != nil || n.exponent != nil {
-		if n.exponent != nil || n.digits+len(n.fraction) > 300 {
+		if len(bytes.TrimLeft(n.exponent, "eE+-")) > 2 || n.digits+len(n.fraction) > 200 { // else well within a double
 			v, err := strconv.ParseFloat(string(n.appendJSON(buf[:0])), 64)
 			if err != nil || v == 0 && len(bytes.Trim(n.whole, "0"))+len(bytes.Trim(n.fraction, "0")) > 0 {
 				return isText

@@ -9,6 +9,7 @@ import (
 // padding is the room kept after a block's text, so that parsers may load whole words.
 const padding = 64
 
+// buffers has only large ones, so that a small upload does not tie one up.
 var buffers stock[[]byte]
 
 // block is a job of text: whole rows, of one file or of several small ones.
@@ -52,19 +53,20 @@ func (p *piece) errorAt(offset int, format string, args ...any) error {
 	return lineError(p.file.name, p.lineAt(offset), format, args...)
 }
 
-func newBlock(origin spread.Origin, weight float64) *block {
-	buf, _ := buffers.take()
-	return &block{buf: buf[:0], origin: origin, weight: weight}
-}
-
 // reserve makes room for size bytes of text.
 func (b *block) reserve(size int) {
-	if size+padding > cap(b.buf) {
-		room := max(size+size/16, min(2*cap(b.buf), spread.FullWeight)) // the next block may be a little larger
-		grown := make([]byte, len(b.buf), room+padding)
-		copy(grown, b.buf)
-		b.buf = grown
+	if size+padding <= cap(b.buf) {
+		return
 	}
+	var grown []byte
+	if size > readBytes {
+		grown, _ = buffers.take()
+	}
+	if size+padding > cap(grown) {
+		room := max(size+size/16, min(2*cap(b.buf), spread.FullWeight)) // the next block may be a little larger
+		grown = make([]byte, 0, room+padding)
+	}
+	b.buf = append(grown[:0], b.buf...)
 }
 
 func (b *block) memory() int64 { return int64(float64(len(b.buf)) * (1 + 2*b.weight)) }
@@ -117,7 +119,7 @@ func (w *workspace) spill(t *turn) error {
 
 func (b *block) release() {
 	b.unhold()
-	if b.buf != nil && cap(b.buf) <= 2*spread.FullWeight { // not one that grew for a giant row
+	if readBytes < cap(b.buf) && cap(b.buf) <= 2*spread.FullWeight { // not one that grew for a giant row
 		buffers.put(b.buf)
 	}
 	b.buf, b.pieces = nil, nil

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"encoding/binary"
+	"math"
 	"unsafe"
 
 	"github.com/flightd/flightd/spread"
@@ -109,11 +110,11 @@ func parseShortest(text []byte) (digits int64, scale uint8, ok bool) {
 	if negative {
 		text = text[1:]
 	}
-	if len(text) == 0 || len(text) > 19 || text[0] == '0' && len(text) > 1 && text[1] != '.' {
+	if len(text) == 0 || len(text) > spread.MaxScale || text[0] == '0' && len(text) > 1 && text[1] != '.' {
 		return 0, 0, false
 	}
 	for i, c := range text {
-		if c-'0' <= 9 {
+		if c-'0' <= 9 && digits < math.MaxInt64/10 {
 			digits = digits*10 + int64(c-'0')
 		} else if c == '.' && scale == 0 && i > 0 && i < len(text)-1 {
 			scale = uint8(len(text) - 1 - i)
@@ -121,7 +122,7 @@ func parseShortest(text []byte) (digits int64, scale uint8, ok bool) {
 			return 0, 0, false
 		}
 	}
-	ok = digits > 0 || digits == 0 && !negative // 19 digits may overflow, but only once
+	ok = digits > 0 || !negative
 	if negative {
 		digits = -digits
 	}

@@ -127,11 +127,17 @@ func checkRecords(t *testing.T, what any, rows []string, records [][]string) {
 	}
 }
 
+// pastHead is a cell so long that headLines of them fill a file's head, which is never cut.
+var pastHead = strings.Repeat("x", headBytes/headLines)
+
 // TestTextCuts checks that what encoding/csv writes comes back, wherever it is cut.
 func TestTextCuts(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		records := [][]string{[]string{"id", "b", "c", "d"}[:1+r.IntN(4)]}
+		for range headLines + 1 {
+			records = append(records, slices.Repeat([]string{pastHead[:len(pastHead)/len(records[0])]}, len(records[0])))
+		}
 		for i := range r.IntN(100) {
 			record := []string{strconv.Itoa(i)}
 			for range len(records[0]) - 1 {
@@ -144,11 +150,13 @@ func TestTextCuts(t *testing.T) {
 		w.UseCRLF = r.IntN(2) == 0
 		_ = w.WriteAll(records)
 		o := []Options{{}, {AllText: true}, {Comment: "#"}, {Escape: `\`}}[r.IntN(4)]
-		rows, _, err := loadText(t, "x.csv", content.String(), o, 1+r.IntN(2000))
-		if err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
+		sealed, _, err := load(t.Context(), o, 1+r.IntN(300), func(l *Loader) error {
+			return l.Read(File{Path: "x.csv"}, strings.NewReader(content.String()))
+		})
+		if err != nil || len(records) > 80 && len(records[0]) > 1 && len(sealed) < 3 {
+			t.Fatalf("seed %d: %v, %d spreads", seed, err, len(sealed))
 		}
-		checkRecords(t, seed, rows, records)
+		checkRecords(t, seed, stored(t, sealed), records)
 	}
 }
 
@@ -226,8 +234,11 @@ func FuzzDelimited(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string, weight, pick uint8) {
 		o := options[int(pick)%len(options)]
+		if weight%2 == 1 {
+			content = "a,b\n" + strings.Repeat(pastHead[1:]+"\n", headLines) + content
+		}
 		whole, _, wholeErr := loadText(t, "x.csv", content, o, 0)
-		cut, _, cutErr := loadText(t, "x.csv", content, o, 1+int(weight))
+		cut, _, cutErr := loadText(t, "x.csv", content, o, 1+int(weight)/8)
 		if cutErr == nil && !slices.Equal(whole, cut) || (wholeErr == nil) != (cutErr == nil) ||
 			wholeErr != nil && (wholeErr.Error() != cutErr.Error() || !errors.Is(cutErr, fault.Invalid)) {
 			t.Fatalf("whole: %q, %v; cut: %q, %v", whole, wholeErr, cut, cutErr)

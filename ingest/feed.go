@@ -40,7 +40,7 @@ func (l *Loader) newFeed(in *input, format spread.Format) (*feed, error) {
 		if err := l.flush(); err != nil {
 			return nil, err
 		}
-		l.block = newBlock(f.origin, f.weight)
+		l.block = &block{origin: f.origin, weight: f.weight}
 	}
 	f.start = len(l.block.buf)
 	if size, _ := f.blockSize(); f.start >= size || l.block.tight {
@@ -113,13 +113,10 @@ func (f *feed) nextBlock() error {
 		*full = block{buf: full.buf[:copy(full.buf, text)], origin: f.origin, weight: f.weight}
 		return nil
 	}
-	// The buffer is taken after the wait for a worker, by when one has usually come back.
-	text = bytes.Clone(text)
-	err := f.pipeline.submit(full)
-	f.block = newBlock(f.origin, f.weight)
+	f.block = &block{origin: f.origin, weight: f.weight}
 	f.block.reserve(len(text))
 	f.block.buf = append(f.block.buf, text...)
-	return err
+	return f.pipeline.submit(full)
 }
 
 // fill reads until the block is full and the text has at least so many bytes, or the file ends.
@@ -131,8 +128,12 @@ func (f *feed) fill(least int) error {
 			break
 		}
 		size = max(size, needed)
-		if !known && len(b.buf) < readBytes && size+padding > cap(b.buf) {
-			size = min(size, max(4*len(b.buf), firstRead))
+		switch room := cap(b.buf) - padding; {
+		case known:
+		case len(b.buf) < room:
+			size = min(size, room)
+		default: // memory grows with what has come, not with what might
+			size = min(size, max(4*int(f.textBytes), firstRead))
 		}
 		b.reserve(size)
 		if err := f.read(min(size-len(b.buf), readBytes)); err != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -35,8 +36,10 @@ type input struct {
 type meter struct {
 	io.Reader
 	loader *Loader
-	read   int64
 	err    error
+
+	mu   sync.Mutex // as Parquet columns are read at once
+	left int64      // of a file's size, what is not yet counted
 }
 
 func (m *meter) Read(p []byte) (int, error) {
@@ -44,21 +47,17 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, m.err
 	}
 	n, err := m.Reader.Read(p)
-	m.count(int64(n))
+	m.left -= int64(n)
+	m.loader.bytes.Add(int64(n))
 	if err != nil && !errors.Is(err, io.EOF) {
 		m.err = err
 	}
 	return n, err
 }
 
-func (m *meter) count(n int64) {
-	m.read += n
-	m.loader.bytes.Add(n)
-}
-
 // readFile unpacks a file and passes it to the reader of its format.
 func (l *Loader) readFile(file File, r io.Reader) error {
-	in := &input{File: file, source: &meter{Reader: r, loader: l}}
+	in := &input{File: file, source: &meter{Reader: r, loader: l, left: file.Size}}
 	in.Reader = bufio.NewReader(in.source)
 	if l.settings.FileColumns {
 		in.added = file.columns()
@@ -144,6 +143,11 @@ type meteredAt struct{ in *input }
 
 func (m meteredAt) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := m.in.whole.ReadAt(p, offset)
-	m.in.source.count(max(min(int64(n), m.in.File.Size-m.in.source.read), 0))
+	source := m.in.source
+	source.mu.Lock()
+	defer source.mu.Unlock()
+	fresh := max(min(int64(n), source.left), 0) // some bytes are read twice
+	source.left -= fresh
+	source.loader.bytes.Add(fresh)
 	return n, err
 }

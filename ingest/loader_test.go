@@ -121,6 +121,30 @@ func TestRowsThatOutgrowTheirText(t *testing.T) {
 	}
 }
 
+func TestProgress(t *testing.T) {
+	text, parquet := numberedRows(100), string(parquetOf(t, sampleBatch(t)))
+	folder := writeFolder(t, map[string]string{"a.json": text, "b.parquet": parquet})
+	l, _ := NewLoader(t.Context(), new(spreads), Options{})
+	defer l.Close()
+	err := l.Paths(folder)
+	_, finishErr := l.Finish()
+	size := int64(len(text) + len(parquet))
+	if got := l.Progress(); err != nil || finishErr != nil || got != (Progress{Bytes: size, Total: size, Rows: 103}) {
+		t.Errorf("%v, %v, %+v of %d bytes", err, finishErr, got, size)
+	}
+}
+
+func TestBadOptions(t *testing.T) {
+	for want, o := range map[string]Options{
+		"--format": {Format: "xml"}, "--encoding": {Encoding: "x"}, "--rows-at": {RowsAt: "a..b"}, "--skip-lines": {SkipLines: new(-1)},
+		"--quote": {Quote: "\n"}, "also the quote": {Delimiter: `"`}, "decimal mark": {Decimal: "x"},
+	} {
+		if _, err := NewLoader(t.Context(), new(spreads), o); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestBadFiles(t *testing.T) {
 	packed := gzipped(numberedRows(100))
 	for want, files := range map[string]map[string]string{

@@ -99,6 +99,14 @@ func TestBatches(t *testing.T) {
 	checkRows(t, "the batch after its buffers were borrowed", values(b), before)
 }
 
+func TestSchemaWithoutBatches(t *testing.T) {
+	want := sampleBatch(t).Schema()
+	sealed, _, err := load(t.Context(), Options{}, 0, func(l *Loader) error { return l.Schema(want) })
+	if got, rows := served(t, sealed, query.Request{}); err != nil || !got.Equal(want) || len(rows) != 0 {
+		t.Errorf("%v, %d rows of %s", err, len(rows), got)
+	}
+}
+
 func TestLargeBatchIsCut(t *testing.T) {
 	b := batchOf(t, "s: string", "["+strings.Repeat("{'s': 'twenty-three characters'},", 9999)+"{}]")
 	for _, s := range checkRoundTrip(t, 32_000, b) {

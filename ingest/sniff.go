@@ -196,26 +196,17 @@ func (h *sample) headerDoubt() string {
 	return ""
 }
 
-// decimalCommas reports whether the file writes decimal commas in some column, and in another
-// has numbers such as 1.234, which would be misread as fractions.
-func (h *sample) decimalCommas() bool {
-	if h.delimiter == ',' {
-		return false
-	}
-	var commas, points bool
-	for i := range h.rows[0].cells() {
+// decimalCommas reports whether some column has decimal commas, and none has decimal
+// points. The file's 1.234 is then no fraction, whichever column it is in.
+func (h *sample) decimalCommas() (found bool) {
+	for i := 0; h.delimiter != ',' && i < h.rows[0].cells(); i++ {
 		plain := h.traits(h.rows[1:], i, cell.Dialect{})
-		if !isTyped(plain) {
-			continue
-		}
-		told := h.traits(h.rows[1:], i, cell.Dialect{Decimal: ","})
-		if !isTyped(told) {
+		if isTyped(plain) && !isTyped(h.traits(h.rows[1:], i, cell.Dialect{Decimal: ","})) {
 			return false
 		}
-		commas = commas || plain.DecimalComma()
-		points = points || !arrow.TypeEqual(plain.Type(), told.Type())
+		found = found || plain.DecimalComma()
 	}
-	return commas && points
+	return found
 }
 
 // weight estimates what a byte of the text comes to in columns.

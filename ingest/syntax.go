@@ -123,6 +123,11 @@ func (s *syntax) closingQuote(text []byte, at int) int {
 
 // indexFrom returns the offset of the first c from at, or len(text).
 func indexFrom(text []byte, at int, c byte) int {
+	if at+8 <= len(text) { // a call costs more than most cells are long
+		if found := matches(binary.LittleEndian.Uint64(text[at:]), c); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
 	if i := bytes.IndexByte(text[at:], c); i >= 0 {
 		return at + i
 	}
@@ -171,6 +176,11 @@ func positions(out *[64]int32, mask uint64, base int32) {
 func (s *syntax) content(cell []byte, scratch *[]byte) (text []byte, quoted bool) {
 	if s.trim {
 		cell = bytes.Trim(cell, " \t")
+	}
+	// Most quoted cells end at their second quote. The search may pass the end of
+	// cell, into the text after it, so that a short one is searched as a word.
+	if n := len(cell); n >= 2 && s.isQuote(cell[0]) && s.escape == 0 && indexFrom(cell[:min(n+8, cap(cell))], 1, s.quote) == n-1 {
+		return cell[1 : n-1], true
 	}
 	if quoted = len(cell) > 0 && s.isQuote(cell[0]); quoted {
 		cell = cell[1:bytes.LastIndexByte(cell, s.quote)]
