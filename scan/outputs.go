@@ -65,7 +65,6 @@ func (c *compiler) compileOutputs() error {
 			p.needed = p.needed.Union(c.prepare(o, wanted != nil))
 		}
 	}
-	p.needed = p.needed.Union(new(spread.Projection))
 	return nil
 }
 

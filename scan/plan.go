@@ -62,6 +62,9 @@ func CompileSpread(req query.Request, dataset, own *spread.Summary) (*Plan, erro
 // CompileDelete plans the search for the rows to delete; see [Plan.Matches]. A misspelled
 // path must not delete every row, so it is an error even under a map.
 func CompileDelete(where string, s *spread.Summary) (*Plan, error) {
+	if where == "" {
+		return nil, fault.Invalid.Errorf("delete needs a predicate: to remove every row, drop the dataset")
+	}
 	c := newCompiler(query.Request{Where: where}, s, s)
 	c.strict = true
 	if err := c.compileWhere(); err != nil {
@@ -92,6 +95,7 @@ func newCompiler(req query.Request, dataset, own *spread.Summary) *compiler {
 		inference: inference{mixed: jsonType},
 		plan:      &Plan{limit: -1, lenient: req.OnMismatch == "null", rawTime: req.RawTime},
 	}
+	c.plan.tested, c.plan.needed = new(spread.Projection), new(spread.Projection) // the rows themselves
 	switch req.Mixed {
 	case "text":
 		c.inference.mixed = arrow.BinaryTypes.String

@@ -184,6 +184,7 @@ func FuzzRequest(f *testing.F) {
 	d := jsonDataset(f, orders)
 	f.Add("user.*", "items AS i", "i.sku IN ('x', 2) OR NOT m < 1.5", "name: string_view, age: dictionary<values=int8, indices=int8>")
 	f.Add("items[].tags[0] AS v", "", "user.age BETWEEN DATE '2020-01-01' AND 3", "v: large_list<sparse_union<a: date32=0, b: json=1>>")
+	f.Add("id", "", "1 = 1", "")
 	f.Add("", "", "id >= 1", "user: map<string, timestamp[s]>, items: fixed_size_list<struct<sku: binary not null>>[2]")
 	f.Fuzz(func(t *testing.T, selected, unnest, where, schema string) {
 		req := query.Request{Dataset: "d", Where: where, Schema: schema, OnMismatch: "null", Lines: len(where)%4 == 0}

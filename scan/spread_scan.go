@@ -39,7 +39,7 @@ func (p *Plan) Matches(ctx context.Context, sealed *spread.Sealed) ([]spread.Spa
 }
 
 func (s *spreadScan) decode(p *spread.Projection) (*frame, error) {
-	root, err := s.Decode(p.Union(new(spread.Projection)), s.spans)
+	root, err := s.Decode(p, s.spans)
 	if err != nil {
 		return nil, err
 	}
