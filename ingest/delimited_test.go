@@ -209,7 +209,7 @@ func TestDrillInputs(t *testing.T) {
 func TestRealCSV(t *testing.T) {
 	for _, path := range publicData(t, "real/*.csv.zst") {
 		content := readPublic(t, path)
-		if end := 1 << 20; len(content) > 4<<20 && !long() {
+		if end := 200 << 10; len(content) > 4<<20 && !long() {
 			content = content[:end+bytes.IndexByte(content[end:], '\n')]
 		}
 		records, err := csv.NewReader(bytes.NewReader(content)).ReadAll()
