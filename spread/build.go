@@ -83,7 +83,7 @@ func (n *Node) AppendObjects(keys []int32, count int) {
 
 // AppendObject is [Node.AppendObjects] for one object.
 func (n *Node) AppendObject(keys []int32) {
-	n.ShapeIDs = append(n.ShapeIDs, n.shapeID(keys))
+	n.ShapeIDs = append(column.Room(n.ShapeIDs, 1), n.shapeID(keys))
 	n.growth.entries += len(keys)
 	n.Mark(Object)
 }
@@ -98,10 +98,7 @@ func (n *Node) shapeID(keys []int32) int32 {
 
 // AppendArray adds an array of the values that [Node.Elements] gained since the last one.
 func (n *Node) AppendArray() {
-	if len(n.Offsets) == 0 {
-		n.Offsets = append(n.Offsets, 0)
-	}
-	n.Offsets = append(n.Offsets, int32(n.Elements().Len))
+	n.Offsets = column.AppendOffset(n.Offsets, n.Elements().Len)
 	n.Mark(Array)
 }
 

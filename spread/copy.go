@@ -31,14 +31,14 @@ func (n *Node) appendRun(src *Node, kind Kind, lo, hi int) {
 	case Bool:
 		n.Bools = append(n.Bools, src.Bools[lo:hi]...)
 	case Int:
-		n.Ints = append(n.Ints, src.Ints[lo:hi]...)
+		n.Ints = append(column.Room(n.Ints, hi-lo), src.Ints[lo:hi]...)
 	case Decimal:
-		n.Mantissas = append(n.Mantissas, src.Mantissas[lo:hi]...)
+		n.Mantissas = append(column.Room(n.Mantissas, hi-lo), src.Mantissas[lo:hi]...)
 		n.Scales = append(n.Scales, src.Scales[lo:hi]...)
 	case Float:
-		n.Floats = append(n.Floats, src.Floats[lo:hi]...)
+		n.Floats = append(column.Room(n.Floats, hi-lo), src.Floats[lo:hi]...)
 	case Temporal:
-		n.Times = append(n.Times, src.Times[lo:hi]...)
+		n.Times = append(column.Room(n.Times, hi-lo), src.Times[lo:hi]...)
 	case Number, String, Binary:
 		to, from := n.Text(kind), src.Text(kind)
 		for i := lo; i < hi; i++ {

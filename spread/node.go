@@ -79,7 +79,7 @@ func (n *Node) markOther(k Kind) {
 		n.tagSoFar()
 	}
 	n.Kinds |= k.Set()
-	n.Tags = append(n.Tags, k)
+	n.Tags = append(column.Room(n.Tags, 1), k)
 }
 
 // MarkMany counts the values just appended to the column of kind k.
@@ -104,7 +104,7 @@ func (n *Node) MarkEach(tags []Kind, kinds KindSet) {
 		n.tagSoFar()
 	}
 	n.Kinds |= kinds
-	n.Tags = append(n.Tags, tags...)
+	n.Tags = append(column.Room(n.Tags, len(tags)), tags...)
 	n.Len += len(tags)
 }
 
@@ -112,7 +112,7 @@ func (n *Node) tagSoFar() { n.Tags = appendRepeated(n.Tags, n.Kinds.First(), n.L
 
 func appendRepeated[T any](s []T, value T, count int) []T {
 	start := len(s)
-	s = append(s, make([]T, count)...)
+	s = column.Room(s, count)[:start+count]
 	for i := range s[start:] {
 		s[start+i] = value
 	}

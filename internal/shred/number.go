@@ -39,10 +39,11 @@ func (s *Shredder) number(n *spread.Node, start int) int {
 		return s.spelled(n, start, i)
 	}
 	if scale == 0 {
-		n.Ints = append(n.Ints, (int64(value)^sign)-sign)
+		n.Ints = append(column.Room(n.Ints, 1), (int64(value)^sign)-sign)
 		n.Mark(spread.Int)
 	} else {
-		n.Mantissas, n.Scales = append(n.Mantissas, (int64(value)^sign)-sign), append(n.Scales, uint8(scale))
+		n.Mantissas = append(column.Room(n.Mantissas, 1), (int64(value)^sign)-sign)
+		n.Scales = append(column.Room(n.Scales, 1), uint8(scale))
 		n.Mark(spread.Decimal)
 	}
 	return i

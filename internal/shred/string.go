@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 const ones = 0x0101010101010101
@@ -50,7 +51,7 @@ func (s *Shredder) string(n *spread.Node, i int) int {
 		*(*[16]byte)(t.Data[at+16 : at+32]) = [16]byte(text[i+16 : i+32])
 		t.Data = t.Data[:at+size]
 	default:
-		t.Data = append(t.Data, text[i:end]...)
+		t.Data = append(column.Room(t.Data, size+32), text[i:end]...)
 	}
 	t.End()
 	n.Mark(spread.String)
@@ -62,7 +63,7 @@ func (s *Shredder) unescape(dst []byte, i int) ([]byte, int) {
 	text := s.text
 	for i != failed {
 		end := plainEnd(text, i)
-		dst, i = append(dst, text[i:end]...), end
+		dst, i = append(column.Room(dst, end-i+32), text[i:end]...), end
 		switch {
 		case i == len(text):
 			return dst, s.expected("the end of a string", i)

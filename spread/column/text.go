@@ -34,16 +34,29 @@ func (t *Text) At(i int) []byte {
 
 // Append adds an entry.
 func (t *Text) Append(value []byte) {
-	t.Data = append(t.Data, value...)
+	t.Data = append(Room(t.Data, len(value)), value...)
 	t.End()
 }
 
 // End adds the entry that was written straight to the end of Data.
 func (t *Text) End() {
-	if len(t.Offsets) == 0 {
-		t.Offsets = append(t.Offsets, 0)
+	t.Offsets = AppendOffset(t.Offsets, len(t.Data))
+}
+
+// AppendOffset appends an end to offsets, which start at 0.
+func AppendOffset(offsets []int32, end int) []int32 {
+	if uint(len(offsets)-1) >= uint(cap(offsets)-1) { // empty or full
+		offsets = growOffsets(offsets)
 	}
-	t.Offsets = append(t.Offsets, int32(len(t.Data)))
+	return append(offsets, int32(end))
+}
+
+//go:noinline
+func growOffsets(offsets []int32) []int32 {
+	if offsets = Room(offsets, 2); len(offsets) == 0 {
+		return append(offsets, 0)
+	}
+	return offsets
 }
 
 // Pop removes the last entry.
