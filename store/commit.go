@@ -48,7 +48,8 @@ func (d *dataset) takeTurn(ctx context.Context, change func(*draft) error) (_ *s
 		c := &draft{head: head, record: record{entry: entry{state: head.state}, parent: head.token}}
 		c.version, c.token, c.time = head.version+1, rand.Uint64(), max(head.time, d.now().UnixNano())
 		if err := change(c); errors.Is(err, errNothingToDo) {
-			return head, false, nil
+			// The answer rests on head, whose writer may have died before syncing it.
+			return head, false, d.syncLog(ctx, head)
 		} else if err != nil {
 			return nil, false, err
 		} else if err := ctx.Err(); err != nil {
@@ -61,6 +62,13 @@ func (d *dataset) takeTurn(ctx context.Context, change func(*draft) error) (_ *s
 		time.Sleep(backend.Backoff(200*time.Microsecond, attempt))
 	}
 	return nil, false, fault.Unavailable.Errorf("other writers to %s came first %d times: try again", d.foldedName(), commitAttempts)
+}
+
+func (d *dataset) syncLog(ctx context.Context, head *snapshot) error {
+	if head.version == 0 {
+		return nil
+	}
+	return d.backend.Sync(ctx, d.path(commits.folder))
 }
 
 // publish tries to create the commit, and gives [fs.ErrExist] if another has its number.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 
+	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/scan"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
@@ -13,6 +15,9 @@ import (
 // Delete removes the rows that pass a predicate, by rewriting the files that hold
 // them. If there are none it makes no version.
 func (s *Store) Delete(ctx context.Context, dataset, where string) (Change, error) {
+	if strings.TrimSpace(where) == "" {
+		return Change{}, fault.Invalid.Errorf("delete needs a predicate: give where, or use `flightd drop` to remove all of a dataset")
+	}
 	d, head, err := s.current(ctx, dataset)
 	if err != nil {
 		return Change{}, err
@@ -47,6 +52,7 @@ type remainder struct {
 	deleted int64
 	files   []*file // if rows were deleted
 	summary spread.Summary
+	columns spread.Summary // if no row is left: the Arrow schemas that the file had
 }
 
 func (del *deletion) draft(ctx context.Context, c *draft) (err error) {
@@ -67,6 +73,11 @@ func (del *deletion) draft(ctx context.Context, c *draft) (err error) {
 	}
 	if del.rows = c.removed; del.rows == 0 {
 		return errNothingToDo
+	}
+	if c.removed == c.head.rows { // an emptied table keeps its columns
+		for _, f := range c.head.files {
+			summary.Merge(&del.done[f.id].columns)
+		}
 	}
 	c.op, c.barrier = opDelete, c.version
 	c.summary, err = summary.MarshalBinary()
@@ -102,6 +113,11 @@ func (del *deletion) siftFile(ctx context.Context, plan *scan.Plan, f *file) (*r
 		return nil, err
 	}
 	left := &remainder{deleted: int64(column.Total(slices.Concat(matches...)))}
+	if left.deleted == f.rows {
+		if err := declareColumns(&left.columns, spreads); err != nil {
+			return nil, err
+		}
+	}
 	if left.deleted > 0 {
 		if spreads, err = without(spreads, matches); err != nil {
 			return nil, err
@@ -115,6 +131,26 @@ func (del *deletion) siftFile(ctx context.Context, plan *scan.Plan, f *file) (*r
 		left.summary.Merge(s.Summary)
 	}
 	return left, err
+}
+
+// declareColumns adds to a summary the schemas of the spreads that have one, and no rows.
+func declareColumns(summary *spread.Summary, spreads []*spread.Sealed) error {
+	var encoder spread.Encoder
+	for _, s := range spreads {
+		r, err := s.Open()
+		if err != nil {
+			return err
+		}
+		if r.Origin.Format == spread.Arrow {
+			root := new(spread.Node)
+			for _, key := range spread.FieldKeys(r.Origin.Schema.Fields()) {
+				root.AddField(key)
+			}
+			summary.Merge(encoder.Seal(root, r.Origin).Summary)
+		}
+		r.Release()
+	}
+	return nil
 }
 
 // without returns the spreads less the matching rows of each.

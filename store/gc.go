@@ -172,10 +172,7 @@ func (d *dataset) sweep(ctx context.Context, cutoff time.Time, total *Collection
 
 // raiseBase makes durable all that removal rests on: the commits seen, and the state at the floor.
 func (d *dataset) raiseBase(ctx context.Context, head *snapshot) error {
-	if head.version == 0 {
-		return nil
-	}
-	if err := d.backend.Sync(ctx, d.path(commits.folder)); err != nil || head.floor == 0 {
+	if err := d.syncLog(ctx, head); err != nil || head.floor == 0 {
 		return err
 	}
 	oldest, err := d.load(ctx, head.floor)

@@ -52,9 +52,6 @@ func (d *dataset) submit(w *Write) (WriteResult, error) {
 func (d *dataset) lead(ctx context.Context) {
 	batch := d.group.next()
 	s, made, err := d.takeTurn(ctx, func(c *draft) error { return d.draftWrites(ctx, c, batch) })
-	if err == nil && !made && slices.ContainsFunc(batch, func(m *member) bool { return m.outcome.Duplicate }) {
-		err = d.backend.Sync(ctx, d.path(commits.folder)) // the first writer may have died before it did
-	}
 	d.group.release(batch, err)
 	if made {
 		d.written.Store(d, true)

@@ -64,11 +64,14 @@ func (d *dataset) writeLedger(ctx context.Context, last int64) error {
 
 // retained returns the newest version, and the entries of all that have not expired.
 func (d *dataset) retained(ctx context.Context) (*snapshot, []entry, error) {
-	for {
+	for tried := int64(-1); ; {
 		head, err := d.refresh(ctx)
 		if err != nil {
 			return nil, nil, err
+		} else if head.version == tried { // gc commits before it cuts the log
+			return nil, nil, d.damaged(d.key(commits, tried+1), errMissing)
 		}
+		tried = head.version
 		if entries, err := d.entries(ctx, head.floor, head.version); !errors.Is(err, errOvertaken) {
 			return head, entries, err
 		}
