@@ -29,16 +29,18 @@ class Question:
     def request(self, dataset: str) -> dict[str, Any]:
         """As flightd takes it."""
         request: dict[str, Any] = {"dataset": dataset}
-        outputs = [f"{path(keys)} AS {name}" for name, keys in self.select.items()]
         if self.unnest:
-            request |= {"unnest": outputs, "select": list(self.select)}
-        elif outputs:
-            request["select"] = outputs
+            request |= {"unnest": self.outputs(), "select": list(self.select)}
+        elif self.select:
+            request["select"] = self.outputs()
         if self.equals:
             request["where"] = self.condition()
         if self.types:
             request["schema"] = ", ".join(f"{name}: {kind}" for name, kind in self.types.items())
         return request
+
+    def outputs(self) -> list[str]:
+        return [f"{path(keys)} AS {name}" for name, keys in self.select.items()]
 
     def condition(self, quote: str = '"') -> str | None:
         return f"{path(self.equals[0], quote)} = {literal(self.equals[1])}" if self.equals else None

@@ -122,7 +122,7 @@ def compaction(session: Session) -> list[Table]:
     return [table]
 
 
-def _await_compaction(store: Store, calm: int = 15) -> int:
+def _await_compaction(store: Store, calm: int = 5) -> int:
     """Waits for one file, or for `calm` seconds with no change. Gives the seconds until the last change."""
     files, changed = store.info("rows")["files"], 0
     for second in itertools.count(1):
