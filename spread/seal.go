@@ -15,7 +15,7 @@ import (
 const (
 	inlineBytes = 12       // a column this small stays in the header
 	smallColumn = 2 << 10  // a column this small is compressed together with its neighbours
-	packBytes   = 24 << 10 // of small columns in one block
+	packBytes   = 12 << 10 // of small columns in one block
 )
 
 // Sealed is an encoded spread.
