@@ -45,7 +45,7 @@ lint-python: $(VENV)
 .tools/golangci-lint:
 	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-bench: build $(BENCH_VENV)
+bench: $(BENCH_VENV)
 	.tools/bench/bin/python -m bench $(if $(DATA),--data "$(DATA)") $(BENCH_FLAGS)
 
 $(BENCH_VENV): bench/requirements.txt python/pyproject.toml

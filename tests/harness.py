@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import time
 import urllib.request
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -95,7 +96,8 @@ class Server:
         """Runs another flightd command on the server's store."""
         return run(self.binary, *arguments, "--store", self.store, **options)
 
-    def load(self, dataset: str, rows: list[dict]) -> None:
+    def load(self, dataset: str, rows: Iterable[dict]) -> None:
+        """Loads by the command. A server compacts only what it has written, so each load keeps its own spread."""
         lines = "".join(json.dumps(row) + "\n" for row in rows)
         self.command("load", dataset, "-", "--format", "json", input=lines)
 
@@ -103,6 +105,10 @@ class Server:
     def client(self) -> flight.FlightClient:
         self._client = self._client or flight.connect(self.uri)
         return self._client
+
+    def capped_client(self) -> flight.FlightClient:
+        """A client with gRPC's usual cap on a message, which pyarrow lifts by default."""
+        return flight.connect(self.uri, generic_options=[("grpc.max_receive_message_length", 4 << 20)])
 
     def info(self, dataset: str, **request) -> flight.FlightInfo:
         return self.client.get_flight_info(command(dataset, **request))

@@ -17,8 +17,8 @@ def summarize(spark: SparkSession, uri: str) -> None:
     db.write("requests", requests, mode="replace")
 
     flightd.spark.register(spark)
-    frame = spark.read.format("flightd").option("uri", uri).load("requests")
-    failures = frame.where("status >= 500").groupBy("client.zone").count()  # the server filters
+    frame = spark.read.format("flightd").options(uri=uri, where="status >= 500").load("requests")  # the server filters
+    failures = frame.groupBy("client.zone").count()
     failures.write.format("flightd").option("uri", uri).mode("append").save("failures")
 
     print(db.dataset("failures").to_arrow().sort_by("zone").to_pylist())

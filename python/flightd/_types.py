@@ -40,7 +40,8 @@ class Engine:
 
     def retype(self, fields: list[pa.Field]) -> list[pa.Field]:
         """Returns the fields to request."""
-        return [field.with_type(self._retype(field.type)) for field in fields]
+        # A union has no nulls of its own, so it may be declared without any and still hold some.
+        return [f.with_type(self._retype(f.type)).with_nullable(f.nullable or types.is_union(f.type)) for f in fields]
 
     def _retype(self, kind: pa.DataType) -> pa.DataType:
         if isinstance(kind, pa.BaseExtensionType):

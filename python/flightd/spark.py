@@ -30,7 +30,7 @@ __all__ = ["FlightdSource", "register"]
 _CONNECTION_OPTIONS = ("token", "tls_ca", "tls_cert", "tls_key", "compression")
 _TEXT_OPTIONS = ("where", "schema", "on_mismatch", "mixed")
 _JSON_OPTIONS = ("select", "unnest", "types", "limit", "version", "since", "partitions")
-_OPTIONS = {"uri", "path", "id", *_CONNECTION_OPTIONS, *_TEXT_OPTIONS, *_JSON_OPTIONS}
+_OPTIONS = {"uri", "path", "id", "push_filters", *_CONNECTION_OPTIONS, *_TEXT_OPTIONS, *_JSON_OPTIONS}
 
 _OPERATORS: dict[type, str] = {
     datasource.EqualTo: "=",
@@ -92,7 +92,8 @@ class FlightdSource(datasource.DataSource):
     def reader(self, schema: StructType) -> datasource.DataSourceReader:
         exact = to_arrow_schema(schema, timezone="UTC")
         view = self._view or self._open(schema=exact)
-        return _Reader(view, exact, int(self.options.get("partitions", 0)) or view.partitions(8))
+        partitions = int(self.options.get("partitions", 0)) or view.partitions(8)
+        return _Reader(view, exact, partitions, self.options.get("push_filters", "").lower() == "true")
 
     def writer(self, schema: StructType, overwrite: bool) -> datasource.DataSourceWriter:
         if overwrite:
@@ -127,12 +128,15 @@ def _given(options: Mapping[str, str], keys: Iterable[str]) -> dict[str, Any]:
 
 
 class _Reader(datasource.DataSourceReader):
-    def __init__(self, view: View, schema: pa.Schema, partitions: int) -> None:
-        self._view, self._schema, self._partitions = view, schema, partitions
+    def __init__(self, view: View, schema: pa.Schema, partitions: int, push_filters: bool) -> None:
+        self._view, self._schema, self._partitions, self._push_filters = view, schema, partitions, push_filters
         self._where: list[str] = []
 
     def pushFilters(self, filters: list[datasource.Filter]) -> Iterable[datasource.Filter]:
-        self._where = _where.sendable(map(self._translate, filters))
+        # Spark keeps one reader for each load(), and uses the last that it gave filters for every scan
+        # of that frame, filtered or not. Only the user knows that there will be no other scan.
+        if self._push_filters:
+            self._where = _where.sendable(map(self._translate, filters))
         return filters  # Spark applies them all again
 
     def _translate(self, test: Any) -> str | None:
