@@ -22,7 +22,7 @@ func batchOf(t testing.TB, schemaText, rows string) arrow.RecordBatch {
 	if err != nil {
 		t.Fatal(err)
 	}
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
 	if err != nil {
 		t.Fatalf("%s: %v", schemaText, err)
 	}

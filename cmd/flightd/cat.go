@@ -91,10 +91,15 @@ func (c *cat) chooseFormat(cmd *cobra.Command) error {
 	return nil
 }
 
-func (c *cat) run(ctx context.Context, b backend, args []string) error {
+func (c *cat) run(ctx context.Context, b backend, args []string) (err error) {
 	c.request.Dataset = args[0]
 	if err := c.request.Validate(); err != nil {
 		return err
+	}
+	if c.format == "parquet" {
+		if c.request, err = fitToParquet(ctx, b, c.request); err != nil {
+			return err
+		}
 	}
 	if c.output == "" {
 		return c.print(ctx, b, os.Stdout)

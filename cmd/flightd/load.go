@@ -138,7 +138,7 @@ func send(ctx context.Context, u upload, paths []string) (err error) {
 	case err = <-done:
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case err = <-done:
 		case <-time.After(200 * time.Millisecond): // nothing can call off a read from a silent pipe
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -39,9 +40,13 @@ func behindServer(folder string) (string, func(), error) {
 		return "", nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	stopped := make(chan error)
-	go func() { stopped <- server.Serve(ctx) }()
-	return server.URI(), func() { cancel(); <-stopped; s.Close() }, nil
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(ctx); err != nil {
+			panic(err)
+		}
+	})
+	return server.URI(), func() { cancel(); serving.Wait(); s.Close() }, nil
 }
 
 func runScripts(t *testing.T, dir string, reach access) {

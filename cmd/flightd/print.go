@@ -57,10 +57,11 @@ func printable(text string) string {
 	return b.String()
 }
 
+// printableLines is [printable] for a message, whose line breaks and tabs are its layout.
 func printableLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = printable(strings.ReplaceAll(line, "\t", "  "))
 	}
 	return strings.Join(lines, "\n")
 }

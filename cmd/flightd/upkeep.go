@@ -162,6 +162,8 @@ func verifyCommand(l *location) *cobra.Command {
 		verdict := "All is sound."
 		if len(v.Problems) > 0 {
 			verdict = "Damaged:"
+		} else if v.Datasets == 0 {
+			verdict = "There is nothing in " + l.store + ": is that the store you meant?"
 		}
 		for _, p := range v.Problems {
 			verdict += fmt.Sprintf("\n  %s: %s: %s", p.Dataset, p.File, p.Cause)

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/flightd/flightd/internal/arrowipc"
 	"github.com/flightd/flightd/query"
@@ -54,39 +50,3 @@ func hasDictionary(f arrow.Field) bool {
 
 func (e arrowEncoder) write(batch arrow.RecordBatch) error { return e.writer.Write(batch) }
 func (e arrowEncoder) close() error                        { return e.writer.Close() }
-
-// rowGroupBytes is how much Arrow data goes into a row group, which is held in memory until it ends.
-const rowGroupBytes = 64 << 20
-
-type parquetEncoder struct {
-	writer *pqarrow.FileWriter
-	held   uint64
-}
-
-func newParquetEncoder(out io.Writer, schema *arrow.Schema) (encoder, error) {
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd))
-	arrowProperties := pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema())
-	for _, f := range schema.Fields() {
-		if _, err := pqarrow.ToParquet(arrow.NewSchema([]arrow.Field{f}, nil), properties, arrowProperties); err != nil {
-			return nil, fmt.Errorf("the column %q, of type %.200s, cannot be written as Parquet: give it another with --type, leave it out with --select, or use --format arrow",
-				f.Name, query.FormatType(f.Type))
-		}
-	}
-	writer, err := pqarrow.NewFileWriter(schema, out, properties, arrowProperties)
-	return &parquetEncoder{writer: writer}, err
-}
-
-func (e *parquetEncoder) write(batch arrow.RecordBatch) error {
-	if e.held >= rowGroupBytes {
-		if err := e.writer.NewBufferedRowGroupChecked(); err != nil {
-			return err
-		}
-		e.held = 0
-	}
-	for _, values := range batch.Columns() {
-		e.held += values.Data().SizeInBytes()
-	}
-	return e.writer.WriteBuffered(batch)
-}
-
-func (e *parquetEncoder) close() error { return e.writer.Close() }
