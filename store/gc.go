@@ -121,7 +121,8 @@ func (d *dataset) sweep(ctx context.Context, cutoff time.Time, total *Collection
 	var bytes int64
 	consider := func(folder string, objects []backend.Object, dead func(name string) bool) {
 		for _, o := range objects {
-			if dead(o.Name) || strings.HasSuffix(o.Name, backend.TempSuffix) && !o.Modified.After(cutoff) {
+			gone := o.Modified.IsZero()
+			if !gone && (dead(o.Name) || strings.HasSuffix(o.Name, backend.TempSuffix) && !o.Modified.After(cutoff)) {
 				doomed, bytes = append(doomed, folder+"/"+o.Name), bytes+o.Size
 			}
 		}

@@ -77,6 +77,6 @@ type Writer interface {
 type Object struct {
 	Name     string // the last element of its key
 	Size     int64
-	Modified time.Time
-	Tag      string // differs between files that have had the same key
+	Modified time.Time // zero if a file went while it was being listed
+	Tag      string    // differs between files that have had the same key
 }
