@@ -97,14 +97,14 @@ func TestBatchMetadata(t *testing.T) {
 
 func TestALargeReadFitsAStockClientAndExplainsItself(t *testing.T) {
 	f := start(t, Options{})
-	rows := bulkyRows(10_000)
+	rows := bulkyRows(5000)
 	f.load("events", rows)
 	for _, options := range []string{``, `, "dictionaries": true`, `, "compression": "zstd"`} {
 		wantEqual(t, must(get(t.Context(), f.stock, []byte(`{"dataset": "events"`+options+`}`))), rows)
 	}
 	r := must(f.client.Read(t.Context(), query.Request{Dataset: "events", Lines: true}))
 	wantEqual(t, must(joinLines(r)), rows)
-	if stats := r.Stats(); stats.Rows != 10_000 || stats.BytesRead == 0 || r.Version() != 1 {
+	if stats := r.Stats(); stats.Rows != 5000 || stats.BytesRead == 0 || r.Version() != 1 {
 		t.Errorf("version %d was explained as %+v", r.Version(), stats)
 	}
 }

@@ -120,7 +120,7 @@ type rejectedRows struct {
 func (r rejectedRows) Write(lines []byte) (int, error) {
 	var rejected wire.Rejected
 	for line := range bytes.Lines(lines) {
-		rejected.Rows = append(rejected.Rows, line)
+		rejected.Lines = append(rejected.Lines, line)
 	}
 	var reply bytes.Buffer
 	encoder := json.NewEncoder(&reply)

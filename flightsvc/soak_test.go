@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	runtimemetrics "runtime/metrics"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -105,6 +106,7 @@ func TestSoak(t *testing.T) {
 	}
 	var steps atomic.Int64
 	var heaps []uint64
+	var peak uint64
 	for range rounds {
 		group, ctx := errgroup.WithContext(t.Context())
 		end := time.Now().Add(length / rounds)
@@ -116,17 +118,23 @@ func TestSoak(t *testing.T) {
 				return err
 			})
 		}
+		for ; time.Now().Before(end) && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			peak = max(peak, liveHeap())
+		}
 		if err := group.Wait(); err != nil {
 			t.Fatal(err)
 		}
 		await(t, "all calls have ended and repaid", func() bool { return f.gate.count() == 0 && f.gate.memory.Used() == 0 })
 		must(f.store.Compact(t.Context(), ""))
 		must(f.store.GC(t.Context(), 0))
-		heaps = append(heaps, liveHeap()>>20)
+		runtime.GC()
+		runtime.GC() // the second empties the pools
+		heaps = append(heaps, liveHeap())
 	}
-	t.Logf("%d steps; MiB of live heap after each round: %v", steps.Load(), heaps)
-	if last := heaps[rounds-1]; last > memory>>20 || last > heaps[0]+64 {
-		t.Errorf("memory grew: %v MiB", heaps)
+	t.Logf("%d steps; MiB of live heap: %d at most, %v after each round", steps.Load(), peak, heaps)
+	const clientMiB = 8 // the clients share the heap, and each may hold a whole result and its copies
+	if peak > memory>>20+clients*clientMiB || heaps[rounds-1] > heaps[0]+64 {
+		t.Error("memory grew, or went beyond the budget")
 	}
 	for _, s := range soakers {
 		must(0, s.expect(t.Context(), query.Request{Dataset: s.dataset}, s.own))
@@ -136,10 +144,9 @@ func TestSoak(t *testing.T) {
 	await(t, "all files are closed", func() bool { return descriptors() <= openAtFirst })
 }
 
+// liveHeap returns the MiB that the last collection found in use.
 func liveHeap() uint64 {
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
+	sample := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	runtimemetrics.Read(sample)
+	return sample[0].Value.Uint64() >> 20
 }

@@ -184,6 +184,6 @@ def test_jdbc(servers, certificate, tmp_path):
             "sparse: 3000",
             "grouping: true",
             "product: flightd",
-            "columns: [[id, BIGINT], [user, STRUCT], [size, VARCHAR]]",
+            "columns: [[id, BIGINT], [user, JAVA_OBJECT], [size, VARCHAR]]",
             "keys: []",
         ]

@@ -85,11 +85,11 @@ func (p *put) receive(badRows io.Writer) error {
 			wire.PutResult
 			wire.Rejected
 		}
-		if err := json.Unmarshal(reply.GetAppMetadata(), &content); err != nil || content.Rejected.Rows == nil || badRows == nil {
+		if err := json.Unmarshal(reply.GetAppMetadata(), &content); err != nil || content.Lines == nil || badRows == nil {
 			p.result = content.PutResult
 			return err
 		}
-		for _, row := range content.Rejected.Rows {
+		for _, row := range content.Lines {
 			if _, err := badRows.Write(append(row, '\n')); err != nil {
 				return fmt.Errorf("saving the bad rows: %w", err)
 			}

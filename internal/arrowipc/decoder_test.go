@@ -51,6 +51,7 @@ func TestLiesAreRefused(t *testing.T) {
 		"falling offset":        {words, func(m tampered) { le.PutUint32(m.buffer(1)[4:], 4) }, "below"},
 		"offset in a character": {words, func(m tampered) { le.PutUint32(m.buffer(1)[4:], 1) }, "UTF-8"},
 		"bad text":              {words, func(m tampered) { m.buffer(2)[3] = 0xff }, "UTF-8"},
+		"bad long text":         {arrayOf(text, `["a string that is longer than four words of memory"]`), func(m tampered) { m.buffer(2)[30] = 0xff }, "UTF-8"},
 		"false null count":      {words, func(m tampered) { le.PutUint64(m.node(0)[8:], 2) }, "claims 2 nulls"},
 		"false length":          {words, func(m tampered) { le.PutUint64(m.node(0), 1<<40) }, "cannot hold"},
 		"buffer past the body":  {words, func(m tampered) { le.PutUint64(m.place(2)[8:], 1<<62) }, "outside the body"},
@@ -113,12 +114,9 @@ func FuzzReader(f *testing.F) {
 	f.Add(streamOf(LZ4, sparseBatch(4, 100)))
 	f.Add(fileOf(batchOf(arrayOf(coded, `["a", null]`))))
 	f.Fuzz(func(t *testing.T, input []byte) {
-		r, err := NewFileReader(bytes.NewReader(input), int64(len(input)))
-		if err != nil {
-			return
-		}
-		batches, _ := readAll(r)
-		for _, batch := range batches {
+		inOrder, _ := decodeAll(input)
+		byFooter, _ := decodeFile(input)
+		for _, batch := range append(inOrder, byFooter...) {
 			// Whatever is accepted can be sliced and sent on.
 			must(0, Validate(batch))
 			rest := batch.NewSlice(batch.NumRows()/2, batch.NumRows())

@@ -74,6 +74,9 @@ func (s *stream) next() (header, body []byte, err error) {
 		if start, _ := s.in.Peek(8); bytes.HasPrefix(start, []byte(fileMagic)) {
 			s.isFile = true
 			_, _ = s.in.Discard(len(start))
+			if word, _ := s.in.Peek(4); len(word) == 4 && le.Uint32(word) < shortestHeader {
+				return s.unframedSchema()
+			}
 		}
 	}
 	for {
@@ -89,6 +92,27 @@ func (s *stream) next() (header, body []byte, err error) {
 			return nil, nil, s.skipFooter()
 		}
 	}
+}
+
+// A file's first word is below this only if it is no length, but a flatbuffer's offset of its root.
+const shortestHeader = 32
+
+// unframedSchema reads the schema of a file by polars, which gives it no length. It ends where the next message starts.
+func (s *stream) unframedSchema() (header, body []byte, err error) {
+	for len(header) < limits.ArrowHeaderBytes {
+		word, err := s.in.Peek(4)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, nil, err
+		} else if err != nil {
+			break
+		}
+		if le.Uint32(word) == continuation {
+			return header, nil, nil
+		}
+		header = append(header, word...)
+		_, _ = s.in.Discard(len(word))
+	}
+	return nil, nil, errCutShort
 }
 
 // message reads one framed message. The mark that ends a stream gives no header.

@@ -49,6 +49,12 @@ func TestAFileCutAnywhereIsAnError(t *testing.T) {
 	}
 }
 
+func TestAFileWhoseSchemaHasNoLength(t *testing.T) {
+	batch := batchOf(arrayOf(whole, `[1]`))
+	file := fileOf(batch)
+	checkBatches(t, must(decodeAll(slices.Concat(file[:8], file[16:]))), []arrow.RecordBatch{batch})
+}
+
 func TestAFalseBodyLengthIsNotAllocated(t *testing.T) {
 	batch := batchOf(arrayOf(whole, `[1]`))
 	header := new(Encoder).Encode(batch)[0].Header

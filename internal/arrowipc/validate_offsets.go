@@ -3,6 +3,7 @@ package arrowipc
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -49,12 +50,24 @@ func checkBinary[T offsetType](v *validator, a arrow.ArrayData, isText bool) err
 
 // allText checks all values at once: the whole is UTF-8, and no value starts inside a character.
 func allText[T offsetType](data []byte, offsets []T) bool {
+	if isASCII(data[offsets[0]:]) {
+		return true
+	}
 	for _, at := range offsets {
 		if int(at) < len(data) && !utf8.RuneStart(data[at]) {
 			return false
 		}
 	}
 	return utf8.Valid(data[offsets[0]:])
+}
+
+func isASCII(b []byte) bool {
+	for ; len(b) >= 32; b = b[32:] {
+		if (le.Uint64(b)|le.Uint64(b[8:])|le.Uint64(b[16:])|le.Uint64(b[24:]))&0x8080808080808080 != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(b, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 func notText(i int) error {

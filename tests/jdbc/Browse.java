@@ -20,6 +20,7 @@ public class Browse {
         System.out.println("failed: " + e.getMessage().replace('\n', ' '));
       }
     }
+    System.exit(0); // a connection that failed can leave threads running
   }
 
   static void query(Connection connection) throws SQLException {
@@ -59,7 +60,9 @@ public class Browse {
     for (Method fact : DatabaseMetaData.class.getMethods()) {
       if (fact.getParameterCount() == 0) {
         try {
-          fact.invoke(catalog);
+          if (fact.invoke(catalog) instanceof ResultSet rows) {
+            rows.close();
+          }
         } catch (ReflectiveOperationException e) {
           if (!(e.getCause() instanceof UnsupportedOperationException)) { // the driver's own answer
             System.out.println(fact.getName() + ": " + e.getCause());

@@ -51,7 +51,7 @@ type PutResult struct {
 
 // Rejected is the app metadata of a put's other replies.
 type Rejected struct {
-	Rows []json.RawMessage `json:"rejected"`
+	Lines []json.RawMessage `json:"rejected"`
 }
 
 // ReadMetadata is the app metadata of a FlightInfo or a batch.
