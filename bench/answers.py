@@ -22,8 +22,8 @@ def same_values(answers: Mapping[str, object]) -> None:
             raise Disagreement(f"{first} gave {expected!r:.300}, but {name} gave {answer!r:.300}")
 
 
-def same_tables(answers: Mapping[str, pa.Table], required: Iterable[Keys] = ()) -> None:
-    """Compares, value by value, every leaf column to which all sides give one type.
+def same_tables(answers: Mapping[str, pa.Table], required: Iterable[Keys] = ()) -> int:
+    """Compares, value by value, every leaf column to which all sides give one type, and gives their number.
 
     Systems infer differently (a timestamp or a string, a map or a struct), so other leaves cannot be
     compared. The `required` ones must be among those that can.
@@ -42,6 +42,7 @@ def same_tables(answers: Mapping[str, pa.Table], required: Iterable[Keys] = ()) 
     for (name, theirs), keys in itertools.product(others, shared):
         if not expected[keys].equals(theirs[keys]):
             raise Disagreement(f"{first} and {name} differ in {'.'.join(keys)}")
+    return len(shared)
 
 
 def leaves(table: pa.Table) -> dict[Keys, pa.ChunkedArray]:

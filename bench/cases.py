@@ -19,6 +19,7 @@ class Case:
     question: Question | None = field(default_factory=Question)
     cold: bool = False  # files are dropped from the page cache before each read
     readers: int = 1
+    tabular: bool = True  # if not, pyarrow does not load it: a column for each key would exhaust memory
 
 
 def _lines(shape: Shape, count: int) -> Callable[[Path], Path]:
@@ -66,7 +67,7 @@ _CONVERTED = Question({"placed": ("placed",), "zip": ("customer", "zip")}, types
 CASES = [
     Case("ten rows", "ten.ndjson", _lines(order, 10)),
     Case("5,000 columns", "columns.ndjson", _lines(_columns, 200)),
-    Case("all keys distinct", "keys.ndjson", _lines(_distinct_keys, 40_000)),
+    Case("all keys distinct", "keys.ndjson", _lines(_distinct_keys, 40_000), tabular=False),
     Case("deep nesting", "deep.ndjson", _lines(_deep, 20_000)),
     Case("long text", "text.ndjson", _lines(_text, 500)),
     Case("random floats", "floats.ndjson", _lines(_floats, 40_000)),

@@ -67,7 +67,7 @@ def flat(file: Path, count: int) -> Path:
     duck().execute(
         f"""COPY (SELECT 'k' || md5(i::VARCHAR)[:15] AS key, 'group-' || hash(i, 1) % 20 AS category, i AS serial,
                 (hash(i, 2) % 1000)::BIGINT AS amount, (hash(i, 3) % 100000) / 100 AS price,
-                'city-' || hash(i, 4) % 500 AS city, hash(i, 5) % 2 = 0 AS active, (hash(i, 6) >> 24)::BIGINT AS noise
+                'city-' || hash(i, 4) % 500 AS city, hash(i, 5) % 2 = 0 AS active
             FROM range({count}) AS numbers(i))
             TO {literal(file)} (FORMAT {"csv" if file.suffix == ".csv" else "json"})"""
     )

@@ -124,7 +124,7 @@ def _chdb_lines(_: Source, out: Path) -> list[str]:
 
 def _parsed(source: Source) -> pa.RecordBatchReader:
     """Vortex and Lance read no JSON, and pyarrow refuses drifting rows, so DuckDB parses for them."""
-    return _started_duck().sql(f"FROM {source.read_json()}").to_arrow_reader(65_536)
+    return _started_duck().cursor().sql(f"FROM {source.read_json()}").to_arrow_reader(65_536)
 
 
 def _parsed_lines(source: Source, table: pa.Table) -> list[str]:

@@ -16,7 +16,7 @@ _PEERS = ("duckdb", "pyarrow", "polars", "chdb", "vortex-data", "pylance")
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
 def _markdown(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:

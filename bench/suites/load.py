@@ -89,11 +89,13 @@ def csv(session: Session) -> list[Table]:
                 worker.side(warm_up, folder).time()
             sides = [worker.side(data.source, folder) for worker in team]
             outcome = session.race([store.load_side(FLIGHTD, data.name, data.file), *sides])
-            ours = store.table(data.name)
-            for worker in team:
-                if worker.peer.name in outcome.seconds:
-                    same_tables({FLIGHTD: ours, worker.peer.name: pq.read_table(worker.output(folder))})
             goal = Goal("the fastest of DuckDB, polars and pyarrow", tuple(peer.name for peer in peers.CSV), 2)
-            tables.append(Table(f"Load CSV, {data.name}", "ms", [goal]))
-            tables[-1].add(data.name, outcome)
+            table = Table(f"Load CSV, {data.name}", "ms", [goal])
+            table.add(data.name, outcome)
+            ours = store.table(data.name)
+            for worker in (worker for worker in team if worker.peer.name in outcome.seconds):
+                theirs = pq.read_table(worker.output(folder))
+                if unlike := ours.num_columns - same_tables({FLIGHTD: ours, worker.peer.name: theirs}):
+                    table.notes.append(f"{worker.peer.name}: {unlike} of {ours.num_columns} columns got another type.")
+            tables.append(table)
     return tables

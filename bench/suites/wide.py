@@ -78,13 +78,13 @@ def wide(session: Session) -> list[Table]:
         for case in CASES:
             data = data_set(kept(session.work / case.file, case.make), session.work)
             if case.load:
-                loads.add(case.name, _load(rig, data))
+                loads.add(case.name, _load(rig, data, case))
             if case.question:
                 reads.add(case.name, _read(rig, data, case, case.question))
     return [loads, reads]
 
 
-def _load(rig: Rig, data: DataSet) -> Outcome:
+def _load(rig: Rig, data: DataSet, case: Case) -> Outcome:
     def side(way: str, load: Callable[[str], float]) -> Side:
         """Each run makes a new dataset. The answer is the number of rows in the last."""
         names: list[str] = []
@@ -111,7 +111,7 @@ def _load(rig: Rig, data: DataSet) -> Outcome:
             side(FLIGHT, lambda name: seconds_of(lambda: put_raw(name))),
             side(PYTHON, lambda name: seconds_of(lambda: rig.python.write(name, data.file))),
             side(GO, embed),
-            *(worker.side(data.source, folder) for worker in rig.team),
+            *(worker.side(data.source, folder) for worker in rig.team if case.tabular or worker.peer is peers.DUCKDB),
         ]
     )
     same_values(outcome.answers)
