@@ -175,7 +175,7 @@ func (c *cat) prepareEncoder(schema *arrow.Schema) (err error) {
 	case "csv":
 		c.encoder, err = newCSVEncoder(c.out, schema, c.request.RawTime, c.exactCSV)
 	case "arrow":
-		asFile := c.extension() == ".arrow" || c.extension() == ".feather"
+		asFile := slices.Contains([]string{".arrow", ".feather", ".ipc"}, c.extension())
 		c.encoder, err = newArrowEncoder(c.out, schema, c.request, asFile)
 	case "parquet":
 		c.encoder, err = newParquetEncoder(c.out, schema)

@@ -20,11 +20,11 @@ type arrowEncoder struct {
 
 // newArrowEncoder writes an IPC stream, or the IPC file that readers expect of certain names.
 func newArrowEncoder(out io.Writer, schema *arrow.Schema, r query.Request, asFile bool) (encoder, error) {
-	if asFile && r.Infer != "spread" && slices.ContainsFunc(schema.Fields(), hasDictionary) {
+	if asFile = asFile && r.Infer != "spread"; asFile && slices.ContainsFunc(schema.Fields(), hasDictionary) {
 		notef("Writing Arrow's stream format, since its file format cannot hold dictionaries that change.")
 		asFile = false
 	}
-	if !asFile || r.Infer == "spread" {
+	if !asFile {
 		return arrowEncoder{arrowipc.NewWriter(out, schema, arrowipc.CompressionNamed(r.Compression))}, nil
 	}
 	options := []ipc.Option{ipc.WithSchema(schema)}

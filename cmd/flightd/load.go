@@ -94,7 +94,9 @@ func (l *load) run(ctx context.Context, b backend, args []string) error {
 	var result store.WriteResult
 	var report ingest.Report
 	if err = send(ctx, u, paths); err == nil {
-		result, report, err = u.Commit()
+		if result, report, err = u.Commit(); err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("%w while committing: 'flightd history %s' shows whether the load was stored", errInterrupted, dataset)
+		}
 	}
 	if hideProgress(); err != nil {
 		return err

@@ -56,7 +56,7 @@ one command alone, cat's --format as FLIGHTD_CAT_FORMAT.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			tuneCollector(400, commandMemory())
+			tuneCollector(200, commandMemory())
 			return applyEnvironment(cmd)
 		},
 	}
