@@ -47,6 +47,7 @@ REQUESTS = {
     "where": ({"types": drifting.TYPES, "where": "n < 100 OR i > 0"}, 40),
     "limit": ({"types": drifting.TYPES, "limit": 150}, 40),
     "mixed_text": ({"types": drifting.TYPES, "mixed": "text"}, 60),
+    "mixed_text_where": ({"select": ["*"], "types": drifting.TYPES, "mixed": "text", "where": "mixed != 1"}, 30),
     "dictionaries": ({"types": drifting.TYPES, "dictionaries": True}, 40),
     "select": ({"types": drifting.TYPES, "select": ["n", "user.name AS s", "user.age AS i", "f", "null", "at"]}, 60),
     "lift": ({"select": ["*", "user.age AS age"], "types": drifting.TYPES, "where": "age != 7"}, 40),

@@ -83,6 +83,17 @@ def test_a_view_answers_again_and_again_from_one_version(db, con, name):
     assert len(db.dataset(name).to_duckdb(con).fetchall()) == 5
 
 
+def test_duckdb_gets_repetitive_strings_as_dictionaries(db, server, con, name):
+    for load in "ab":
+        server.load(name, [{"s": load * 100 + str(n % 2), "u": {"s": "c"}} for n in range(10_000)])
+    view = db.dataset(name).to_duckdb(con, "t")
+    assert str(view.types[0]) == "VARCHAR"
+    before = server.counter("flightd_sent_bytes_total")
+    counts = con.sql("SELECT s[100:], count(*) FROM t GROUP BY s ORDER BY s").fetchall()
+    assert counts == [("a0", 5000), ("a1", 5000), ("b0", 5000), ("b1", 5000)]
+    assert server.counter("flightd_sent_bytes_total") - before < 20_000 * 5
+
+
 def test_a_view_name_stays_a_name(big, con):
     assert big.to_duckdb(con, 'a"; SELECT 1 --').count("*").fetchall() == [(80_000,)]
 

@@ -131,7 +131,11 @@ def test_opens_in_duckdb_pandas_and_polars(server, dataset):
 def test_opens_through_the_package(db, dataset):
     opened = db.dataset(dataset)
     shape = ROWS[dataset], len(opened.schema)
-    assert opened.to_duckdb(duckdb.connect()).to_arrow_table().shape == shape
+    con = duckdb.connect()
+    opened.to_duckdb(con, "served")
+    con.register("downloaded", opened.to_arrow())
+    digest = "SELECT count(*), bit_xor(hash(t)) FROM {} t"
+    assert con.sql(digest.format("served")).fetchall() == con.sql(digest.format("downloaded")).fetchall()
     assert opened.to_pandas().shape == shape
     assert opened.to_polars().collect().shape == shape
 

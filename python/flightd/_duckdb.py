@@ -25,7 +25,7 @@ def _replace(kind: pa.DataType) -> pa.DataType:
     return kind if sparse else common(kind)
 
 
-_ENGINE = Engine(_replace, extensions=True, ignores_case=True)
+_ENGINE = Engine(_replace, extensions=True, ignores_case=True, hides_dictionaries=True)
 
 
 def register(

@@ -37,6 +37,7 @@ class Engine:
     replace: Callable[[pa.DataType], pa.DataType] = common  # called on every type, children first
     extensions: bool = False  # whether it takes extension types
     ignores_case: bool = False
+    hides_dictionaries: bool = False  # whether it shows a column of dictionary type as its values
 
     def retype(self, fields: list[pa.Field]) -> list[pa.Field]:
         """Returns the fields to request."""

@@ -53,9 +53,19 @@ class View:
         self._request: Request = whole(request) | {"version": about.version}
         self._served: list[pa.Field] = list(about.schema)
         self._fitted = engine.retype(self._served)
-        self.schema = pa.schema(engine.relabel(self._fitted))
         self._has_schema = "schema" in request or "schema_ipc" in request
+        if engine.hides_dictionaries and not request.keys() & {"dictionaries", "mixed", "schema", "schema_ipc"}:
+            self._fitted = self._with_dictionaries()
+        self.schema = pa.schema(engine.relabel(self._fitted))
         self._entries = self._match_entries()
+
+    def _with_dictionaries(self) -> list[pa.Field]:
+        """Takes the server's dictionaries for whole columns only: a nested one stops DuckDB passing any filter."""
+        offered = self.channel.describe(self._request | {"dictionaries": True}).schema
+        return [
+            coded if field.type == pa.string() and pa.types.is_dictionary(coded.type) else field
+            for field, coded in zip(self._fitted, offered, strict=True)
+        ]
 
     def renamed(self) -> Iterator[tuple[str, str]]:
         """Gives the columns that have other names here than in the dataset."""
@@ -141,6 +151,8 @@ class View:
             return everything  # these are told by their place, and by what the others leave over
         if self._has_schema and "select" in request and "where" in request:
             return everything  # any of them may give a type to a path in where
+        if request.get("mixed") == "text" and "where" in request and None in self._entries:
+            return everything  # only a schema could narrow it, and where would then test a mixed path as text
         kept = set(wanted)
         if self._has_schema or "select" in request:  # where and types may lean on a column's name or type
             text = " ".join([request.get("where", ""), *request.get("types", ())])
