@@ -117,13 +117,14 @@ func auditAll(images []image, err error) error {
 }
 
 func TestCrashAtEveryStep(t *testing.T) {
+	t.Parallel()
 	chance := rand.New(rand.NewPCG(1, 0))
 	images := must(crashEverywhere(image{simdisk.New(), 0}, chance))
 	check(t, auditAll(images, nil))
-	for i, first := range images {
+	for i := 0; i < len(images); i += effort(7, 1) {
 		// Recovery is the repeat of what was cut short. It must finish, and survive a crash too.
-		again := must(crashEverywhere(first, chance))
-		if !long && i%40 != 0 {
+		again := must(crashEverywhere(images[i], chance))
+		if i%effort(100, 1) != 0 {
 			again = again[len(again)-2:]
 		}
 		check(t, auditAll(again, nil))
@@ -180,7 +181,9 @@ func failEverywhere(skip func(simdisk.Step) bool, injected error, killed bool) e
 }
 
 func TestFailureAtEveryStep(t *testing.T) {
-	for _, injected := range []error{syscall.EIO, syscall.ENOSPC, io.ErrShortWrite} {
+	t.Parallel()
+	// Any failed write is a short one, so the kinds differ only in how they are explained.
+	for _, injected := range []error{syscall.ENOSPC, syscall.EIO, io.ErrShortWrite}[:effort(1, 3)] {
 		t.Run(injected.Error(), func(t *testing.T) {
 			t.Parallel()
 			check(t, failEverywhere(nil, injected, false))
@@ -211,6 +214,7 @@ func syncSite() (site string) {
 }
 
 func TestEverySyncIsNeeded(t *testing.T) {
+	t.Parallel()
 	var sites sync.Map
 	note := func(simdisk.Step) bool { sites.Store(syncSite(), true); return false }
 	disk := simdisk.New()

@@ -27,7 +27,9 @@ func smallStore(t testing.TB) (*simdisk.Disk, []string) {
 }
 
 func TestDamageIsNeverMisread(t *testing.T) {
+	t.Parallel()
 	disk, want := smallStore(t)
+	tries := 0
 	try := func(path string, data []byte) {
 		disk.Damage(path, data)
 		s := openDisk(disk)
@@ -35,6 +37,9 @@ func TestDamageIsNeverMisread(t *testing.T) {
 		rows, err := read(s, query.Request{})
 		if err == nil && !slices.Equal(rows, want) || err != nil && !errors.Is(err, fault.Corrupt) {
 			t.Fatalf("%s as %x: got %v, %v", path, data, rows, err)
+		}
+		if tries++; tries%effort(7, 1) != 0 {
+			return
 		}
 		problems := must(s.Verify(ctx)).Problems
 		if !slices.ContainsFunc(problems, func(p Problem) bool { return p.File == path }) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,14 @@ import (
 var ctx = context.Background()
 
 const simRoot = "/new/store"
+
+// effort chooses between a quick run and the one that FLIGHTD_LONG asks for.
+func effort(quick, long int) int {
+	if os.Getenv("FLIGHTD_LONG") != "" {
+		return long
+	}
+	return quick
+}
 
 func check(t testing.TB, err error) {
 	t.Helper()

@@ -12,7 +12,8 @@ import (
 
 // Random commands through several servers, against a list of every version's rows.
 func TestAgainstModel(t *testing.T) {
-	for seed := range uint64(12) {
+	t.Parallel()
+	for seed := range uint64(effort(1, 40)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, disk := rand.New(rand.NewPCG(seed, 0)), simdisk.New()
 			servers := []*Store{openDisk(disk), openDisk(disk), nil}

@@ -19,7 +19,7 @@ import (
 	"github.com/flightd/flightd/store/internal/simdisk"
 )
 
-const racerRows = 40
+var racerRows = effort(16, 200)
 
 // race appends the rows from first on, alone and in pairs, and compacts and deletes between them.
 func race(s *Store, first int) error {

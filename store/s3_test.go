@@ -26,8 +26,6 @@ import (
 
 const minioUser, minioPassword = "flightd", "flightd-test"
 
-var long = os.Getenv("FLIGHTD_LONG") != ""
-
 var stopMinio = func() {}
 
 func TestMain(m *testing.M) {
@@ -100,7 +98,7 @@ func TestTwoServersOnABucketThatLosesReplies(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		case put && strings.Contains(r.URL.Path, commits.suffix) && puts.Load()%13 == 0:
 			http.Error(w, "<Error><Code>ConditionalRequestConflict</Code></Error>", http.StatusConflict)
-		case r.Header.Get("Range") != "" && gets.Add(1)%50 == 0: // the body breaks off
+		case r.Header.Get("Range") != "" && gets.Add(1)%20 == 0: // the body breaks off
 			reply := httptest.NewRecorder()
 			s3.ServeHTTP(reply, r)
 			w.Header().Set("Content-Length", fmt.Sprint(reply.Body.Len()))
