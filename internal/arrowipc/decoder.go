@@ -15,10 +15,11 @@ type Decoder struct {
 	// Reserve, if set, is asked before memory is allocated to decompress a message.
 	Reserve func(bytes int64) error
 
-	schema       *arrow.Schema
-	columns      []column
-	dictionaries map[int64]*dictionary
-	inflater     inflater
+	schema          *arrow.Schema
+	columns         []column
+	dictionaries    map[int64]*dictionary
+	dictionaryBytes int64
+	inflater        inflater
 }
 
 // dictionary is the current values of one dictionary id.
@@ -32,12 +33,7 @@ type dictionary struct {
 func (d *Decoder) Schema() *arrow.Schema { return d.schema }
 
 // DictionaryBytes returns the size of the dictionaries that the decoder keeps.
-func (d *Decoder) DictionaryBytes() (bytes int64) {
-	for _, dict := range d.dictionaries {
-		bytes += dict.bytes
-	}
-	return bytes
-}
+func (d *Decoder) DictionaryBytes() int64 { return d.dictionaryBytes }
 
 // Decode takes the next message, and returns its batch, or nil if it held a schema or a dictionary.
 //
@@ -86,10 +82,12 @@ func (d *Decoder) addDictionary(t table, body []byte, version int64) error {
 		return err
 	}
 	if !isDelta {
+		d.dictionaryBytes -= dict.bytes
 		dict.parts, dict.bytes = nil, 0
 	}
-	dict.parts, dict.bytes = append(dict.parts, arrays[0]), dict.bytes+bytes+int64(len(t.bytes))
-	if d.DictionaryBytes() > limits.ArrowMessageBytes {
+	bytes += int64(len(t.bytes))
+	dict.parts, dict.bytes = append(dict.parts, arrays[0]), dict.bytes+bytes
+	if d.dictionaryBytes += bytes; d.dictionaryBytes > limits.ArrowMessageBytes {
 		return fault.Exhausted.Errorf("the stream's dictionaries exceed %d bytes: replace them, or send plain values", limits.ArrowMessageBytes)
 	}
 	return nil

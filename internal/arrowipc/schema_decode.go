@@ -54,7 +54,8 @@ func (d *Decoder) setSchema(t table) error {
 	if t.err != nil {
 		return t.err
 	}
-	d.schema, d.columns, d.dictionaries = arrow.NewSchema(fields, &metadata), columns, s.dictionaries
+	d.schema, d.columns = arrow.NewSchema(fields, &metadata), columns
+	d.dictionaries, d.dictionaryBytes = s.dictionaries, 0
 	return nil
 }
 

@@ -46,8 +46,8 @@ func TestABatchIsLentUntilWrittenAndArrivesAligned(t *testing.T) {
 		if err := proto.Unmarshal(message, &data); err != nil || string(data.AppMetadata) != note || len(data.DataBody) < 8*rows {
 			t.Fatalf("%d rows arrived as %d bytes with %q: %v", rows, len(data.DataBody), data.AppMetadata, err)
 		}
-		if at := len(message) - len(data.DataBody); at%bodyAlignment != 0 {
-			t.Errorf("the body of %d rows starts at %d", rows, at)
+		if at := len(message) - len(data.DataBody); at%bodyAlignment != 0 || len(message) < frameBytes {
+			t.Errorf("the body of %d rows starts at %d in a message of %d bytes", rows, at, len(message))
 		}
 		q[0].Free()
 		allocator.AssertSize(t, 0)
