@@ -20,6 +20,7 @@ import (
 func main() { os.Exit(run()) }
 
 func run() (status int) {
+	tuneCollector()
 	stopProfile, err := startProfile()
 	if err == nil {
 		defer stopProfile()
@@ -56,7 +57,6 @@ one command alone, cat's --format as FLIGHTD_CAT_FORMAT.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			tuneCollector(200, commandMemory())
 			return applyEnvironment(cmd)
 		},
 	}

@@ -5,23 +5,54 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"runtime/pprof"
+
+	"github.com/flightd/flightd/internal/arena"
 )
 
-// tuneCollector sets GOGC and GOMEMLIMIT, unless the user has.
-func tuneCollector(percent int, limit int64) {
+// tuneCollector stands in for GOGC and GOMEMLIMIT, unless the user has set them.
+//
+// Loads and scans keep a few reused buffers for each core. A heap of that size may
+// triple between collections, which keeps them out of short runs; but it stays under
+// a limit, which rises only as far as the data in use needs.
+func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
+		debug.SetGCPercent(200)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(limit)
+		followLiveHeap(160<<20 + int64(runtime.GOMAXPROCS(0))*96<<20)
 	}
 }
 
-// commandMemory is the heap that a command aims to stay within. Loads and scans
-// keep a few reused buffers for each core, so little is gained by collecting
-// before then, and each collection takes time from a short run.
-func commandMemory() int64 { return 224<<20 + int64(runtime.GOMAXPROCS(0))*96<<20 }
+// followLiveHeap sets the memory limit, now and after each collection. A fixed one
+// would have the collector run without pause once the data in use came near it.
+func followLiveHeap(floor int64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := int64(sample[0].Value.Uint64())
+	debug.SetMemoryLimit(max(floor, live+live/4+64<<20))
+	runtime.AddCleanup(new(*byte), followLiveHeap, floor) // garbage, so the next collection finds it
+}
+
+// expectMuchWork prepares the heap for a long run. That takes a few milliseconds,
+// which a short one would not win back.
+func expectMuchWork() { arena.PreferHugePages(256 << 20) }
+
+// areLarge reports whether files hold megabytes, or may: a folder or a pipe does not say.
+func areLarge(paths []string) bool {
+	var total int64
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return true
+		}
+		if total += info.Size(); total > 4<<20 {
+			return true
+		}
+	}
+	return false
+}
 
 // startProfile writes a CPU profile to the file that FLIGHTD_CPUPROFILE names, if any.
 func startProfile() (stop func(), err error) {
