@@ -18,8 +18,8 @@ const (
 	burstRounds = 3
 )
 
-// Maintain compacts the datasets that this Store writes to, and runs [Store.GC]
-// from time to time. It logs what fails, and returns once ctx has ended.
+// Maintain compacts the datasets that this Store writes to. From time to time it runs
+// [Store.GC], and compacts the others too. It logs what fails, and returns once ctx has ended.
 func (s *Store) Maintain(ctx context.Context, retention time.Duration, log *slog.Logger) {
 	period := min(max(retention/2, compactEvery), collectEvery)
 	compact, collect := time.NewTicker(compactEvery), time.NewTimer(min(period, collectFirst))
@@ -38,6 +38,10 @@ func (s *Store) Maintain(ctx context.Context, retention time.Duration, log *slog
 			} else if removed.Files > 0 {
 				log.Info("gc", "versions", removed.Versions, "files", removed.Files, "bytes", removed.Bytes)
 			}
+			all, _ := s.allDatasets(ctx) // gc has reported any failure
+			for _, d := range all {
+				s.written.Store(d, true)
+			}
 			collect.Reset(period)
 		}
 	}
@@ -45,30 +49,28 @@ func (s *Store) Maintain(ctx context.Context, retention time.Duration, log *slog
 
 // compactWritten is one round. For each dataset that is being written, busy counts the rounds that found work.
 func (s *Store) compactWritten(ctx context.Context, busy map[*dataset]int, log *slog.Logger) {
-	written := map[*dataset]bool{}
-	for key := range s.written.Range {
-		s.written.Delete(key)
-		d := key.(*dataset)
-		written[d] = true
-		busy[d] += 0
+	compact := func(d *dataset, thorough bool) (changed bool) {
+		head, err := d.refresh(ctx)
+		after := head
+		if err == nil {
+			after, err = d.compact(ctx, head, thorough)
+		}
+		if err != nil && ctx.Err() == nil && !errors.Is(err, fault.NotFound) { // not found: its files had been replaced
+			log.Error("compaction failed", "dataset", d.foldedName(), "error", err)
+		}
+		return err == nil && after != head
 	}
 	for d, rounds := range busy {
-		if !written[d] {
-			delete(busy, d)
-			if rounds < burstRounds {
-				continue
+		if _, written := s.written.Load(d); !written {
+			if delete(busy, d); rounds >= burstRounds {
+				compact(d, true)
 			}
 		}
-		head, err := d.refresh(ctx)
-		var after *snapshot
-		if err == nil {
-			after, err = d.compact(ctx, head, !written[d])
-		}
-		switch {
-		case err == nil && after != head && written[d]:
+	}
+	for key := range s.written.Range {
+		s.written.Delete(key)
+		if d := key.(*dataset); compact(d, false) {
 			busy[d]++
-		case err != nil && ctx.Err() == nil && !errors.Is(err, fault.NotFound): // not found: its files had been replaced
-			log.Error("compaction failed", "dataset", d.foldedName(), "error", err)
 		}
 	}
 }
