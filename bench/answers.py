@@ -35,8 +35,8 @@ def same_tables(answers: Mapping[str, pa.Table], required: Iterable[Keys] = ()) 
         for keys, column in expected.items()
         if all(keys in theirs and theirs[keys].type == column.type for _, theirs in others)
     ]
-    if missing := set(required).difference(shared):
-        raise Disagreement(f"the sides do not all give {sorted(missing)} with one type")
+    if missing := [keys for keys in required if not any(leaf[: len(keys)] == keys for leaf in shared)]:
+        raise Disagreement(f"the sides do not all give {missing} with one type")
     if not shared:
         raise Disagreement("the sides have no column in common")
     for (name, theirs), keys in itertools.product(others, shared):

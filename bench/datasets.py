@@ -1,11 +1,13 @@
 """The data sets, and the inputs made from them that may be kept between runs."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -36,11 +38,21 @@ class DataSet:
         """The file, with map inference off if DuckDB would otherwise make each whole row one map."""
         if self.is_csv:
             return peers.Source(self.file, quoted=b'"' in self.file.read_bytes())
+        if not self.suits_duckdb:
+            return peers.Source(self.file)
         schema = pq.read_schema(self._inferred)
         if len(schema) > 1 or not pa.types.is_map(schema[0].type):
             return peers.Source(self.file)
         keys = f"SELECT DISTINCT unnest(map_keys(#1)) FROM {literal(self._inferred)}"
         return peers.Source(self.file, maps=len(peers.duck().sql(keys)) > MOST_COLUMNS)
+
+    @cached_property
+    def suits_duckdb(self) -> bool:
+        try:
+            return self._inferred.exists()
+        except duckdb.Error as error:
+            print(f"{self.name}: only loaded, since DuckDB cannot make the peers' Parquet: {error}", file=sys.stderr)
+            return False
 
     @cached_property
     def _inferred(self) -> Path:

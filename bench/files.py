@@ -13,6 +13,7 @@ def kept(target: Path, make: Callable[[Path], object]) -> Path:
         shutil.rmtree(partial.parent, ignore_errors=True)
         partial.parent.mkdir(parents=True)
         make(partial)
+        flush(partial)
         partial.rename(target)
     return target
 

@@ -16,13 +16,13 @@ def path(keys: Keys, quote: str = '"') -> str:
 
 
 def literal(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
+    return str(value) if isinstance(value, int) else "'" + str(value).replace("'", "''") + "'"
 
 
 @dataclass(frozen=True)
 class Question:
     select: dict[str, Keys] = field(default_factory=dict)  # by output name; none means whole rows
-    equals: tuple[Keys, str] | None = None
+    equals: tuple[Keys, str | int] | None = None
     types: dict[str, str] = field(default_factory=dict)  # for every output, or for none
     unnest: bool = False  # the only output is a list, and its elements are the rows
 
@@ -69,7 +69,7 @@ class Columns:
 
     key: Keys  # a string that is unique, or nearly
     category: Keys  # a string with few values
-    detail: Keys  # any other string or integer
+    detail: Keys  # anything else
 
 
 KNOWN_COLUMNS = {
@@ -78,7 +78,8 @@ KNOWN_COLUMNS = {
     ),
     "npm-manifests": Columns(("dist", "shasum"), ("_npmUser", "name"), ("dist", "fileCount")),
     "tate-artworks": Columns(("acno",), ("classification",), ("dateRange", "text")),
-    "wof-ireland-geojson": Columns(("properties", "wof:geomhash"), ("properties", "src:geom"), ("id",)),
+    # Its unique strings are all in a map, where peers cannot push a filter down, so the key is a number.
+    "wof-ireland-geojson": Columns(("id",), ("geometry", "type"), ("bbox",)),
     "zeek-network-logs": Columns(("uid",), ("_path",), ("id.resp_p",)),
 }
 
@@ -99,7 +100,7 @@ def choose_columns(table: pa.Table) -> Columns | None:
 def questions(columns: Columns, table: pa.Table) -> dict[str, Question]:
     """The five modes of reading. The filter keeps as near 5% of the rows as the data allows."""
 
-    def counts(keys: Keys) -> list[tuple[str, int]]:
+    def counts(keys: Keys) -> list[tuple[str | int, int]]:
         counted = pc.value_counts(leaves(table.select([keys[0]]))[keys].drop_null())
         return list(zip(counted.field("values").to_pylist(), counted.field("counts").to_pylist(), strict=True))
 

@@ -25,7 +25,8 @@ class Session:
 
     @property
     def json_sets(self) -> list[DataSet]:
-        return [data for data in self.sets if not data.is_csv]
+        """Those that the peers have as Parquet."""
+        return [data for data in self.sets if not data.is_csv and data.suits_duckdb]
 
     @cached_property
     def binary(self) -> Path:

@@ -39,7 +39,7 @@ def load(session: Session) -> list[Table]:
         " containers and 1 against 1.0) follows. flightd returned them all."
     )
     with workers([peers.DUCKDB, *peers.OTHER_COLUMNAR]) as team:
-        for data in session.json_sets:
+        for data in (data for data in session.sets if not data.is_csv):
             sizes.notes.append(_round_trips(session, data, team))  # which also warms the peers up
             store, folder = session.store(), session.folder()
             sides = [worker.side(data.source, folder) for worker in team]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +44,12 @@ def read(session: Session) -> list[Table]:
     with session.loaded.serve() as server, serve_parquet(session.folder()) as peer_uri:
         ours, theirs = flight.connect(server.uri), flight.connect(peer_uri)
         for data in session.json_sets:
-            readers = _other_readers(data, tables["Full read"].notes)
             for mode, question in data.questions.items():
                 sides = [
                     get_side(FLIGHTD, ours, question.request(data.name)),
                     *served_sides(theirs, data.parquet, question),
                     duckdb_side(connection, data.parquet, question),
-                    *(clocked(name, partial(reader, question)) for name, reader in readers.items()),
+                    *(_in_process(peer, data, question) for peer in (peers.VORTEX, peers.LANCE)),
                 ]
                 if question == Question():
                     sides.append(clocked(FLOOR, partial(fetch, theirs, ticket("memory", data.parquet, question))))
@@ -80,19 +79,30 @@ def duckdb_side(connection: duckdb.DuckDBPyConnection, file: Path, question: Que
     return clocked("DuckDB", lambda: connection.cursor().sql(question.sql(literal(file))).to_arrow_table())
 
 
-def _other_readers(data: DataSet, notes: list[str]) -> dict[str, Reader]:
-    readers = {}
-    for peer, opener in ((peers.VORTEX, _vortex_reader), (peers.LANCE, _lance_reader)):
-
-        def load(out: Path, peer: peers.Peer = peer) -> None:
-            with workers([peer]) as (worker,):
-                worker.load(data.source, out)
-
+def _in_process(peer: peers.Peer, data: DataSet, question: Question) -> Side:
+    def work() -> pa.Table:
+        if isinstance(reader, Unable):
+            raise reader
         try:
-            readers[peer.name] = opener(kept(data.folder / f"stored{peer.suffix}", load))
-        except Unable as cause:
-            notes.append(f"{data.name}: {peer.name} cannot load it ({cause}).")
-    return readers
+            return reader(question)
+        except Exception as error:
+            raise Unable.because(error) from error
+
+    reader = _opened(peer, data)
+    return clocked(peer.name, work)
+
+
+@cache
+def _opened(peer: peers.Peer, data: DataSet) -> Reader | Unable:
+    def load(out: Path) -> None:
+        with workers([peer]) as (worker,):
+            worker.load(data.source, out)
+
+    try:
+        stored = kept(data.folder / f"stored{peer.suffix}", load)
+    except Unable as cause:
+        return cause
+    return _vortex_reader(stored) if peer is peers.VORTEX else _lance_reader(stored)
 
 
 def _vortex_reader(file: Path) -> Reader:
@@ -107,7 +117,7 @@ def _vortex_reader(file: Path) -> Reader:
         condition = at(question.equals[0]) == question.equals[1] if question.equals else None
         return opened.to_arrow(projection, expr=condition).read_all()
 
-    return partial(_or_unable, answer)
+    return answer
 
 
 def _lance_reader(folder: Path) -> Reader:
@@ -117,14 +127,7 @@ def _lance_reader(folder: Path) -> Reader:
         columns = {name: path(keys, "`") for name, keys in question.select.items()}
         return dataset.to_table(columns or None, question.condition("`"))
 
-    return partial(_or_unable, answer)
-
-
-def _or_unable(reader: Reader, question: Question) -> pa.Table:
-    try:
-        return reader(question)
-    except Exception as error:
-        raise Unable.because(error) from error
+    return answer
 
 
 def json_side(connection: duckdb.DuckDBPyConnection, select: str, answer_file: Path) -> Side:
