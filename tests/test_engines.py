@@ -7,9 +7,11 @@ import random
 import duckdb
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import flightd
+from flightd import _expression
 
 
 @pytest.fixture
@@ -129,6 +131,23 @@ def test_nan_is_the_largest_number(db, con, name):
     db.dataset(name).to_duckdb(con, "t")
     assert con.sql("SELECT n FROM t WHERE f > 2").fetchall() == [(1,), (2,)]
     assert db.dataset(name).to_polars().filter(pl.col("f") > 2).collect()["n"].to_list() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        (pc.field("f") > 2, [True, False, None]),
+        (pc.field("f").isin([0.0]), [False, True, False]),
+        (pc.field("f").isin([-math.nan]), [True, False, False]),
+        (pc.field("j") == "1", [True, False, None]),
+        (pc.scalar(False), [False] * 3),
+    ],
+    ids=str,
+)
+def test_the_filters_of_duckdb_1(expression, expected):
+    """It passes these as they are, where DuckDB 2 keeps them to itself."""
+    batch = pa.record_batch({"f": [math.nan, -0.0, None], "j": pa.array(["1", "2", None], pa.json_())})
+    assert _expression.evaluate(_expression.parse(expression), batch).to_pylist() == expected
 
 
 def test_a_very_long_filter(big, con):

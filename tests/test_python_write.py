@@ -30,6 +30,7 @@ FORMS = {
     "table": lambda: TABLE,
     "batch": lambda: TABLE.to_batches()[0],
     "batches": lambda: iter(TABLE.to_batches(1)),
+    "untyped_nulls": lambda: [pa.Table.from_pylist([row]) for row in ROWS],
     "reader": TABLE.to_reader,
     "stream": Stream,
     "pandas": lambda: pd.DataFrame(ROWS, index=[7, 3]),
@@ -66,7 +67,10 @@ def test_values_that_json_lacks(db, name):
     assert db.dataset(name).to_arrow().to_pylist() == [expected]
 
 
-@pytest.mark.parametrize("data", [5, b"{}", [5], [{"a": 1}, [{"a": 2}]], {"a": b"x"}, {"a": np.datetime64(1, "ns")}])
+@pytest.mark.parametrize(
+    "data",
+    [5, b"{}", [5], [TABLE, TABLE.select([0])], [{"a": 1}, [{"a": 2}]], {"a": b"x"}, {"a": np.datetime64(1, "ns")}],
+)
 def test_refuses(db, data):
     with pytest.raises(TypeError):
         db.write("refused", data)

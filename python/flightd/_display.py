@@ -58,7 +58,7 @@ class Progress:
 
     def add(self, batch: pa.RecordBatch) -> None:
         if self._shown:
-            self._bytes += batch.nbytes
+            self._bytes += pa.ipc.get_record_batch_size(batch)
             if (now := time.monotonic()) >= self._next:
                 self._next = now + _REDRAW_SECONDS
                 self._draw("")

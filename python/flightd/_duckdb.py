@@ -13,7 +13,7 @@ import pyarrow.dataset
 
 from . import _where
 from ._channel import Channel, Request
-from ._expression import Call, Node, fields, parse
+from ._expression import Call, Node, chain, evaluate, fields, parse
 from ._types import Engine, common
 from ._view import View
 
@@ -65,29 +65,24 @@ class _Source(pyarrow.dataset.Dataset):
             return _Scanner(pa.RecordBatchReader.from_batches(scan.schema, scan.batches(view.channel)))
 
         tree = parse(filter)
-        tested = list(dict.fromkeys(field[0] for field in fields(tree)))
-        scan = view.scan(dict.fromkeys(columns + tested), _where.sendable(map(self._translate, _conjuncts(tree))))
+        where = _where.sendable(map(self._translate, chain(tree, "and_kleene")))
+        scan = view.scan(dict.fromkeys(columns + [field[0] for field in fields(tree)]), where)
 
         def batches() -> Iterator[pa.RecordBatch]:
             for batch in scan.batches(view.channel):
+                passes, batch = evaluate(tree, batch), batch.select(columns)
                 # Mostly the server has done it all, and then nothing is copied.
-                passes = pyarrow.dataset.Scanner.from_batches(
-                    iter([batch.select(tested)]), schema=tested_schema, columns={"": filter}, use_threads=False
-                ).to_table()[0]
-                batch = batch.select(columns)
-                mask = passes.combine_chunks()
-                yield batch if mask.true_count == len(batch) else batch.filter(mask)
+                yield batch if passes.true_count == len(batch) else batch.filter(passes)
 
-        tested_schema = pa.schema([view.schema.field(name) for name in tested])
         return _Scanner(pa.RecordBatchReader.from_batches(pa.schema(map(view.schema.field, columns)), batches()))
 
     def _translate(self, node: Node) -> str | None:
         column = self._view.column
         match node:
             case Call("and_kleene"):
-                return _where.all_of(*map(self._translate, _conjuncts(node)))
+                return _where.all_of(*map(self._translate, chain(node, "and_kleene")))
             case Call("or_kleene"):
-                return _where.any_of(*map(self._translate, _chain(node, "or_kleene")))
+                return _where.any_of(*map(self._translate, chain(node, "or_kleene")))
             case Call("invert", [term]):
                 return _where.negation(self._translate(term))
             case Call("is_valid", [tuple() as field]):
@@ -96,22 +91,11 @@ class _Source(pyarrow.dataset.Dataset):
                 return _where.is_null(column(field))
             case Call(function, [tuple() as field, pa.Scalar() as value]) if function in _OPERATORS:
                 return _where.compare(column(field), _OPERATORS[function], value)
+            case Call("is_in", [tuple() as field], options) if options:
+                listed = _where.member(column(field), options["value_set"].values)
+                return _where.all_of(listed, _where.is_null(column(field), False))
             # SQL's IN, since pyarrow's own is false for a null.
             case Call("if_else", [Call("is_valid", [guard]), Call("is_in", [tuple() as field], options), otherwise]):
                 if options and guard == field and isinstance(otherwise, pa.Scalar) and not otherwise.is_valid:
                     return _where.member(column(field), options["value_set"].values)
         return None
-
-
-def _conjuncts(node: Node) -> Iterator[Node]:
-    return _chain(node, "and_kleene")
-
-
-def _chain(root: Node, function: str) -> Iterator[Node]:
-    """Flattens a OR b OR c, which may be too deep for recursion."""
-    pending = [root]
-    while pending:
-        if isinstance(node := pending.pop(), Call) and node.function == function:
-            pending += reversed(node.arguments)
-        else:
-            yield node

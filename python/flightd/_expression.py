@@ -1,4 +1,4 @@
-"""Reads a pyarrow Expression, which has no public way to be taken apart.
+"""Reads and evaluates a pyarrow Expression, which has no public way to be taken apart.
 
 Its text is ambiguous and Substrait refuses JSON columns, but it pickles as an
 IPC file: the schema's metadata lists the nodes in order, and the one row holds the literals.
@@ -7,12 +7,15 @@ IPC file: the schema's metadata lists the nodes in order, and the one row holds 
 from __future__ import annotations
 
 import ctypes
+import functools
+import math
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 @dataclass
@@ -56,6 +59,56 @@ def fields(root: Node) -> Iterator[Field]:
             pending += node.arguments
         elif isinstance(node, tuple):
             yield node
+
+
+def chain(root: Node, function: str) -> Iterator[Node]:
+    """Flattens a OR b OR c, which may be too deep for recursion."""
+    pending = [root]
+    while pending:
+        if isinstance(node := pending.pop(), Call) and node.function == function:
+            pending += reversed(node.arguments)
+        else:
+            yield node
+
+
+def evaluate(root: Node, batch: pa.RecordBatch) -> pa.BooleanArray:
+    """Gives each row's truth as DuckDB means it: unlike in pyarrow, NaN is above all numbers and -0.0 is 0.0."""
+    truths = _value(root, batch)
+    return pa.repeat(truths, len(batch)) if isinstance(truths, pa.Scalar) else truths
+
+
+def _value(node: Node, batch: pa.RecordBatch) -> Any:
+    if isinstance(node, tuple):
+        column = batch.column(node[0])
+        for name in node[1:]:
+            column = pc.struct_field(column, column.type.get_field_index(name))
+        return column.storage if isinstance(column, pa.ExtensionArray) else column
+    if not isinstance(node, Call):
+        return node
+    if node.function in ("and_kleene", "or_kleene"):
+        terms = (_value(term, batch) for term in chain(node, node.function))
+        return functools.reduce(getattr(pc, node.function), terms)
+
+    arguments = [_value(argument, batch) for argument in node.arguments]
+    floats = pa.types.is_floating(arguments[0].type)
+    if floats and node.function == "is_in" and node.options:
+        return pc.is_in(_canonical(arguments[0]), _canonical(node.options["value_set"].values))
+    result = pc.call_function(node.function, arguments, node.options and _options(node.options))
+    if floats and node.function in ("greater", "greater_equal"):
+        return pc.or_(result, pc.is_nan(arguments[0]))
+    return result
+
+
+def _canonical(floats: pa.Array) -> pa.Array:
+    """is_in compares bits, so give all NaNs the same, and take the sign off zeros."""
+    return pc.if_else(pc.is_nan(floats), math.nan, pc.add(floats, 0.0))
+
+
+def _options(values: pa.StructScalar) -> pc.FunctionOptions:
+    row, sink = pa.record_batch({"": pa.repeat(values, 1)}), pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, row.schema) as file:
+        file.write(row)
+    return pc.FunctionOptions.deserialize(sink.getvalue())
 
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(

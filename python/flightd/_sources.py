@@ -49,7 +49,7 @@ def source_of(data: Any) -> Source:
     if isinstance(head[0], str | os.PathLike):
         return _files([Path(item).expanduser() for item in items])
     if (first := _table(head[0])) is not None:
-        return Source(first.schema, lambda: _slices(_batches(items)), repeatable)
+        return Source(first.schema, lambda: _slices(_batches(items, first.schema)), repeatable)
     raise _unknown(head[0])
 
 
@@ -70,16 +70,24 @@ def _table(data: Any) -> pa.Table | None:
     return None
 
 
-def _batches(parts: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+def _batches(parts: Iterable[Any], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     for part in parts:
         if (table := _table(part)) is None:
             raise _unknown(part)
-        yield from table.to_batches()
+        # A chunk in which a column has only nulls has no type for it.
+        kinds = [
+            own if own != pa.null() else first for own, first in zip(table.schema.types, schema.types, strict=False)
+        ]
+        if (table.schema.names, kinds) != (schema.names, schema.types):
+            raise TypeError(
+                "the parts of one write must have the same columns and types: write them apart, or as dicts"
+            )
+        yield from table.cast(schema).to_batches()
 
 
 def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
-        size = batch.nbytes if batch.get_total_buffer_size() > _BATCH_BYTES else 0
+        size = pa.ipc.get_record_batch_size(batch)
         # Each slice of a view type would be sent with all the bytes behind it.
         if size <= _BATCH_BYTES or any("_view" in str(kind) for kind in batch.schema.types):
             yield batch
