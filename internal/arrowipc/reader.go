@@ -19,10 +19,19 @@ type Reader struct {
 	unseen  *arrow.Schema // the latest schema, until a batch has shown it
 }
 
-// NewReader reads streams, or a file from front to back, as a pipe allows.
-// [NewFileReader] also takes files that only their footer makes sense of.
-func NewReader(r io.Reader) *Reader {
-	return &Reader{next: (&stream{in: bufio.NewReader(r)}).next}
+// NewReader reads streams, or a file from front to back, as a pipe allows. Prefer
+// [NewFileReader] for a file at hand: some must be held in memory to be read this way.
+func NewReader(in io.Reader) *Reader {
+	r, s := new(Reader), &stream{in: bufio.NewReader(in)}
+	r.next = func() (header, body []byte, err error) {
+		r.next = s.next
+		if start, _ := s.in.Peek(8); bytes.HasPrefix(start, []byte(fileMagic)) {
+			_, _ = s.in.Discard(len(start))
+			r.next = (&pipedFile{stream: s, decoder: &r.decoder}).next
+		}
+		return r.next()
+	}
+	return r
 }
 
 // Read returns the next validated batch, or [io.EOF]. Each stream has its own schema;
@@ -63,56 +72,17 @@ func (r *Reader) showUnseen(next *arrow.Schema) arrow.RecordBatch {
 
 // stream cuts consecutive messages out of a byte stream.
 type stream struct {
-	in              *bufio.Reader
-	started, isFile bool
-	proven          int // the size of the largest piece that has really arrived
+	in     *bufio.Reader
+	proven int // the size of the largest piece that has really arrived
 }
 
 func (s *stream) next() (header, body []byte, err error) {
-	if !s.started {
-		s.started = true
-		if start, _ := s.in.Peek(8); bytes.HasPrefix(start, []byte(fileMagic)) {
-			s.isFile = true
-			_, _ = s.in.Discard(len(start))
-			if word, _ := s.in.Peek(4); len(word) == 4 && le.Uint32(word) < shortestHeader {
-				return s.unframedSchema()
-			}
+	for header == nil && err == nil {
+		if _, err = s.in.Peek(1); err == nil {
+			header, body, err = s.message()
 		}
 	}
-	for {
-		if _, err := s.in.Peek(1); err != nil && (!s.isFile || !errors.Is(err, io.EOF)) {
-			return nil, nil, err
-		}
-		header, body, err = s.message()
-		if header != nil || err != nil {
-			return header, body, err
-		}
-		if s.isFile {
-			s.isFile = false
-			return nil, nil, s.skipFooter()
-		}
-	}
-}
-
-// A file's first word is below this only if it is no length, but a flatbuffer's offset of its root.
-const shortestHeader = 32
-
-// unframedSchema reads the schema of a file by polars, which gives it no length. It ends where the next message starts.
-func (s *stream) unframedSchema() (header, body []byte, err error) {
-	for len(header) < limits.ArrowHeaderBytes {
-		word, err := s.in.Peek(4)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, nil, err
-		} else if err != nil {
-			break
-		}
-		if le.Uint32(word) == continuation {
-			return header, nil, nil
-		}
-		header = append(header, word...)
-		_, _ = s.in.Discard(len(word))
-	}
-	return nil, nil, errCutShort
+	return header, body, err
 }
 
 // message reads one framed message. The mark that ends a stream gives no header.
@@ -158,18 +128,3 @@ func (s *stream) read(size int) ([]byte, error) {
 }
 
 var errCutShort = malformed("it is cut short")
-
-// skipFooter returns [io.EOF] if the rest of the input ends as a file does.
-func (s *stream) skipFooter() error {
-	footer, err := io.ReadAll(io.LimitReader(s.in, limits.ArrowHeaderBytes))
-	if err != nil {
-		return err
-	}
-	if len(footer) < 10 || !bytes.HasSuffix(footer, []byte(fileMagic)) {
-		return errCutShort
-	}
-	if int64(le.Uint32(footer[len(footer)-10:])) < int64(len(footer))-10-64 {
-		return malformed("more data follows the file's footer: load joined files one by one")
-	}
-	return io.EOF
-}

@@ -49,10 +49,15 @@ func TestAFileCutAnywhereIsAnError(t *testing.T) {
 	}
 }
 
-func TestAFileWhoseSchemaHasNoLength(t *testing.T) {
-	batch := batchOf(arrayOf(whole, `[1]`))
-	file := fileOf(batch)
-	checkBatches(t, must(decodeAll(slices.Concat(file[:8], file[16:]))), []arrow.RecordBatch{batch})
+func TestAPipedFileAsPolarsWritesIt(t *testing.T) {
+	batch := batchOf(arrayOf(coded, `["a", "b"]`))
+	file := append([]byte(fileMagic+"\x00\x00"), SchemaHeader(EncodeSchema(batch.Schema()))...)
+	messages := new(Encoder).Encode(batch)
+	for _, m := range []*Message{messages[1], messages[1], messages[0]} {
+		file = append(appendFramed(file, m.Header), bytes.Join(m.Body, nil)...)
+	}
+	file = append(le.AppendUint32(appendFramed(file, nil), 0), fileMagic...)
+	checkBatches(t, must(decodeAll(file)), []arrow.RecordBatch{batch, batch})
 }
 
 func TestAFalseBodyLengthIsNotAllocated(t *testing.T) {

@@ -8,6 +8,9 @@ const (
 	// ArrowHeaderBytes is the size of the largest message header or file footer.
 	ArrowHeaderBytes = 64 << 20
 
+	// ArrowHeldBytes is how much of a piped or remote Arrow file is held while its dictionaries are yet to come.
+	ArrowHeldBytes = 256 << 20
+
 	// ArrowFields is the most fields that a schema may have, at all depths together.
 	// A field costs far more in memory than in a message.
 	ArrowFields = 1 << 20
