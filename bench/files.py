@@ -1,7 +1,7 @@
 """Files and folders: making them once, sizing them, and getting them onto the disk."""
 
 import os
-import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from pathlib import Path
 def kept(target: Path, make: Callable[[Path], object]) -> Path:
     """Makes a file or folder unless an earlier run finished it."""
     if not target.exists():
-        partial = target.parent / "partial" / target.name
-        shutil.rmtree(partial.parent, ignore_errors=True)
-        partial.parent.mkdir(parents=True)
-        make(partial)
-        flush(partial)
-        partial.rename(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            partial = Path(folder, target.name)
+            make(partial)
+            flush(partial)
+            partial.rename(target)
     return target
 
 
