@@ -11,6 +11,7 @@ import (
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // test compiles a test for the type that its path is served as.
@@ -77,7 +78,7 @@ type nullJudge struct {
 }
 
 func (j nullJudge) decide(b *builder, v vector, out []truth) {
-	fill(out, j.onNull)
+	column.Fill(out, j.onNull)
 	if j.served != nil && j.served.requested {
 		if data := b.build(j.served, v); data != nil && j.served.storage.ID() != arrow.NULL {
 			values := array.MakeFromData(data)

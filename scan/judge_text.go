@@ -8,6 +8,7 @@ import (
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // textTest tests strings: against a pattern, as instants if a literal is a date or a time, or else as bytes.
@@ -59,7 +60,7 @@ const untested = yes + 1
 
 // decide tests the picked values of a column of text, and each entry of a dictionary only once.
 func (t *textTest) decide(b *builder, picked vector, kind spread.Kind, out []truth) {
-	if fill(out, unknown); picked.node == nil {
+	if column.Fill(out, unknown); picked.node == nil {
 		return
 	}
 	text := picked.node.Text(kind)

@@ -4,6 +4,7 @@ import (
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // truth is SQL's. In this order, AND is the least of its terms and OR the greatest.
@@ -73,14 +74,8 @@ func (c *compiler) condition(expr query.Expr) (condition, error) {
 	return j, nil
 }
 
-func (c constant) decide(_ *builder, _ rows, out []truth) { fill(out, truth(c)) }
+func (c constant) decide(_ *builder, _ rows, out []truth) { column.Fill(out, truth(c)) }
 func (c constant) outcomes(func(*test) truths) truths     { return truth(c).set() }
-
-func fill(out []truth, t truth) {
-	for i := range out {
-		out[i] = t
-	}
-}
 
 func (n negation) decide(b *builder, r rows, out []truth) {
 	n.condition.decide(b, r, out)
@@ -102,7 +97,7 @@ func (j junction) combine(a, b truth) truth {
 }
 
 func (j junction) decide(b *builder, r rows, out []truth) {
-	fill(out, truthOf(j.and))
+	column.Fill(out, truthOf(j.and))
 	term := arena.Make[truth](b.scratch, len(out))
 	for _, c := range j.terms {
 		c.decide(b, r, term)
@@ -155,7 +150,7 @@ func (t *test) walk(b *builder, v vector, hops []hop, out []truth) {
 			continue
 		}
 		arrays := b.arrays(v)
-		if fill(out, unknown); arrays.node == nil {
+		if column.Fill(out, unknown); arrays.node == nil {
 			return
 		}
 		elements := b.elements(arrays)

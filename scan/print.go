@@ -10,7 +10,6 @@ import (
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/record"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // printer writes the values of one node as JSON, straight off its columns.
@@ -20,8 +19,8 @@ type printer struct {
 	ranks []int32
 
 	elem     *printer
-	children []*printer  // by key id
-	keys     column.Text // by key id: a comma, the quoted key and a colon
+	children []*printer // by key id
+	labels   [][]byte   // by key id: a comma, the quoted key and a colon
 	members  *spread.Members
 
 	union, isJSON bool
@@ -176,7 +175,7 @@ func (p *printer) appendEntries(dst []byte, object int) []byte {
 		return p.appendDeclared(dst, shape, places)
 	}
 	for slot, key := range shape {
-		dst = p.children[key].appendJSON(append(dst, p.keys.Entry(int(key))...), int(places[slot]))
+		dst = p.children[key].appendJSON(append(dst, p.labels[key]...), int(places[slot]))
 	}
 	return dst
 }
@@ -207,9 +206,12 @@ func (p *printer) appendMember(dst []byte, object int) []byte {
 func (p *printer) prepareObjects() {
 	n := p.node
 	p.members, p.children = n.Members(), make([]*printer, n.Keys.Entries())
+	p.labels = make([][]byte, len(p.children))
+	text := make([]byte, 0, n.Keys.Size()+4*len(p.labels))
 	for id := range p.children {
-		p.keys.Data = appendLabel(p.keys.Data, string(n.Keys.Entry(id)))
-		p.keys.End()
+		start := len(text)
+		text = appendLabel(text, string(n.Keys.Entry(id)))
+		p.labels[id] = text[start:]
 		if child := n.Child(int32(id)); child != nil {
 			p.children[id] = p.frame.printer(child)
 		}

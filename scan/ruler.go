@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flightd/flightd/query"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // mark is a literal on the scale of some type of value.
@@ -49,7 +50,7 @@ func newRuler[T any](op query.Op, marks []mark[T], compare func(a, b T) int) *ru
 
 func (r *ruler[T]) members(marks []mark[T]) {
 	if slices.ContainsFunc(marks, func(m mark[T]) bool { return m.null }) {
-		fill(r.regions, unknown)
+		column.Fill(r.regions, unknown)
 	}
 	for _, m := range marks {
 		if !m.null && m.side == 0 {

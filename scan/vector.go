@@ -3,6 +3,7 @@ package scan
 import (
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // missing is the position of a slot that has no value.
@@ -188,4 +189,10 @@ func extentsOf(mem, out *arena.Arena, picked vector, bounds []int32, elem *sprea
 		}
 	}
 	return extents{offsets, vectorOf(elem, at)}
+}
+
+func repeated(mem *arena.Arena, count int, v int32) []int32 {
+	s := arena.Make[int32](mem, count)
+	column.Fill(s, v)
+	return s
 }

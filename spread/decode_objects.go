@@ -115,11 +115,8 @@ func childSpans(n *Node, spans []Span) [][]Span {
 	values, next := make([][]Span, rest+1), make([]int, rest+1)
 	advance := func(ids []int32, selected bool) {
 		for len(ids) > 0 {
-			id, run := ids[0], 1
-			for run < len(ids) && ids[run] == id {
-				run++
-			}
-			for _, key := range n.Shape(id) {
+			run := sameShape(ids)
+			for _, key := range n.Shape(ids[0]) {
 				child := min(key, rest)
 				if selected {
 					values[child] = column.Extend(values[child], next[child], next[child]+run)

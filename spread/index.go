@@ -91,14 +91,28 @@ func (n *Node) Members() *Members {
 
 	m.At = arena.Make[int32](n.memory, int(total))
 	rest := int32(len(n.Children))
-	next := make([]int32, rest+1)
-	for i, id := range n.ShapeIDs {
-		at := m.Of(i)
-		for slot, key := range n.Shape(id) {
-			child := min(key, rest)
-			at[slot] = next[child]
-			next[child]++
+	next, at := make([]int32, rest+1), m.At
+	for ids := n.ShapeIDs; len(ids) > 0; {
+		shape, run := n.Shape(ids[0]), sameShape(ids)
+		for range run {
+			places := at[:len(shape)]
+			for slot, key := range shape {
+				child := &next[min(key, rest)]
+				places[slot] = *child
+				*child++
+			}
+			at = at[len(shape):]
 		}
+		ids = ids[run:]
 	}
 	return m
+}
+
+// sameShape returns how many of one or more shape ids are the same as the first, in a row.
+func sameShape(ids []int32) int {
+	run := 1
+	for run < len(ids) && ids[run] == ids[0] {
+		run++
+	}
+	return run
 }

@@ -113,9 +113,7 @@ func (n *Node) tagSoFar() { n.Tags = appendRepeated(n.Tags, n.Kinds.First(), n.L
 func appendRepeated[T any](s []T, value T, count int) []T {
 	start := len(s)
 	s = column.Room(s, count)[:start+count]
-	for i := range s[start:] {
-		s[start+i] = value
-	}
+	column.Fill(s[start:], value)
 	return s
 }
 

@@ -152,7 +152,7 @@ func (d *Decoder) ints(c *Cursor, out []int64) {
 	d.depth++
 	switch Encoding(c.Byte()) {
 	case constant:
-		fill(out, c.Varint())
+		Fill(out, c.Varint())
 	case planes:
 		d.planes(c, out)
 	case delta:

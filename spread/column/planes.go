@@ -56,7 +56,7 @@ func (d *Decoder) planes(c *Cursor, out []int64) {
 		return
 	}
 	d.plane = resize(d.plane, len(out)+7)
-	fill(out, low)
+	Fill(out, low)
 	for shift := 0; shift < kept; shift += 8 {
 		width := packedWidth(kept - shift)
 		d.Stream(c, d.plane[:(len(out)*width+7)/8])

@@ -146,7 +146,7 @@ func (d *Decoder) Stream(c *Cursor, out []byte) {
 	case plain:
 		copy(out, c.Take(len(out)))
 	case constant:
-		fill(out, c.Byte())
+		Fill(out, c.Byte())
 	case huffman:
 		for block := range slices.Chunk(out, huffmanBlock(len(out))) {
 			table, coded, err := huff0.ReadTable(c.Bytes(), d.huffman)
@@ -163,7 +163,8 @@ func (d *Decoder) Stream(c *Cursor, out []byte) {
 	}
 }
 
-func fill[T any](s []T, value T) {
+// Fill sets every value of s.
+func Fill[T any](s []T, value T) {
 	head := s[:min(len(s), 32)]
 	for i := range head {
 		head[i] = value

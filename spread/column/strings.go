@@ -127,7 +127,7 @@ func (d *Decoder) entries(c *Cursor, t *Text, count int, used []int32) {
 			c.Require(body.End() == nil)
 		} else {
 			d.PagesSkipped++
-			fill(page.Offsets[1:], int32(start))
+			Fill(page.Offsets[1:], int32(start))
 		}
 		lo += count
 	}

@@ -88,7 +88,7 @@ func (d *Decoder) runs(c *Cursor, out []int64) {
 		if head := heads[i]; length <= 4 && len(out) >= 4 { // no loop, whose length would be mispredicted
 			out[0], out[1], out[2], out[3] = head, head, head, head
 		} else {
-			fill(out[:length], head)
+			Fill(out[:length], head)
 		}
 		out = out[length:]
 	}
