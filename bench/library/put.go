@@ -57,7 +57,7 @@ func putBatch(ctx context.Context, client flight.Client, dataset string, batch a
 	for err == nil {
 		_, err = stream.Recv()
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
