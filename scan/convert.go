@@ -98,11 +98,11 @@ func floatBits(t arrow.DataType) int {
 // instant returns a temporal value, or the one that a string spells, if it is of the target's sort.
 func (v value) instant(t *target) (scalar.Instant, bool) {
 	wanted := familyOf(t.storage)
-	switch {
-	case v.kind == spread.Temporal:
+	switch v.kind {
+	case spread.Temporal:
 		has := familyOf(bare(v.Type))
 		return scalar.InstantOf(v.Times[v.place], spread.Nanos(v.Type)), has == wanted || onCalendar(has) && onCalendar(wanted)
-	case v.kind == spread.String:
+	case spread.String:
 		return t.parseInstant(v.Strings.At(v.place))
 	}
 	return scalar.Instant{}, false

@@ -62,7 +62,7 @@ func (t *task) finish(s *spreadScan) {
 	if s.Reader != nil {
 		t.counters.pagesRead.Add(int64(s.PagesRead))
 		t.counters.pagesSkipped.Add(int64(s.PagesSkipped))
-		s.Reader.Release()
+		s.Release()
 		s.Reader = nil
 	}
 }
