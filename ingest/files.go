@@ -37,6 +37,9 @@ func Find(paths []string, o Options) (files []File, notes []string, err error) {
 	return f.files, notes, nil
 }
 
+// HasFormat reports whether a file's extension names a format that can be loaded.
+func HasFormat(name string) bool { return formatOf(name) != unknownFormat }
+
 type finder struct {
 	anyName bool
 	files   []File
@@ -78,7 +81,7 @@ func (f *finder) addFolder(folder string, dirs []string, above []fs.FileInfo) er
 	}
 	for _, entry := range entries {
 		base, name := entry.Name(), filepath.Join(folder, entry.Name())
-		known := formatOf(base) != unknownFormat
+		known := HasFormat(base)
 		if base[0] == '.' || base[0] == '_' && !known && !entry.IsDir() { // _SUCCESS and the like
 			continue
 		}

@@ -6,17 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/internal/arrowipc"
-	"github.com/flightd/flightd/internal/limits"
+	"github.com/flightd/flightd/internal/budget"
 )
 
 // A Parquet file does not say how large its rows are once decoded. So the first
@@ -43,8 +44,9 @@ func (l *Loader) readParquet(in *input) error {
 		}
 		content = io.NewSectionReader(spool, 0, size)
 	}
-	p := &parquetFile{workers: l.pipeline.workers(), weight: l.weight / 4, batchRows: firstParquetRows}
-	if err := guard(func() error { return p.open(content) }); err != nil {
+	p := &parquetFile{content: content, workers: l.pipeline.workers(), weight: l.weight / 4, batchRows: firstParquetRows, release: func() {}}
+	defer func() { p.release() }()
+	if err := guard(p.open); err != nil {
 		return in.failure(err)
 	}
 	if err := l.addFileBatch(in, p.schema, arrowipc.EmptyBatch(p.layout)); err != nil {
@@ -81,6 +83,8 @@ func guard(read func() error) (err error) {
 // parquetFile reads batches with the columns on all cores. arrow-go can do
 // that too, but in goroutines whose panics would end the process.
 type parquetFile struct {
+	content *io.SectionReader
+	memory  boundedAllocator
 	reader  *pqarrow.FileReader
 	schema  *arrow.Schema // of the dataset
 	layout  *arrow.Schema // of the batches
@@ -90,23 +94,26 @@ type parquetFile struct {
 
 	nextGroup int
 	columns   []*pqarrow.ColumnReader // of the current row group
+	pageBytes int64                   // that they hold
+	release   func()                  // returns those to the budget
 	rowsLeft  int64
 	batchRows int64
 }
 
-func (p *parquetFile) open(content *io.SectionReader) error {
-	if err := checkFooter(content); err != nil {
+func (p *parquetFile) open() error {
+	p.memory.renew(0)
+	if err := checkFooter(p.content); err != nil {
 		return err
 	}
-	properties := parquet.NewReaderProperties(boundedAllocator{})
+	properties := parquet.NewReaderProperties(&p.memory)
 	properties.BufferedStreamEnabled = true // a page at a time, not a whole row group
-	f, err := file.NewParquetReader(content, file.WithReadProps(properties))
+	f, err := file.NewParquetReader(p.content, file.WithReadProps(properties))
 	if err != nil {
 		return err
 	}
 	pairs := f.MetaData().KeyValueMetadata()
 	f.MetaData().FileMetaData.KeyValueMetadata = nil // arrow-go would decode the Arrow schema in them unchecked
-	if p.reader, err = pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{}, boundedAllocator{}); err != nil {
+	if p.reader, err = pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{}, &p.memory); err != nil {
 		return err
 	}
 	p.leaves = map[int]bool{}
@@ -117,19 +124,53 @@ func (p *parquetFile) open(content *io.SectionReader) error {
 	return err
 }
 
+// startGroup readies the next row group, whose pages it charges to the budget.
+func (p *parquetFile) startGroup(ctx context.Context) error {
+	p.release()
+	group := p.reader.ParquetReader().RowGroup(p.nextGroup)
+	p.rowsLeft, p.columns, p.pageBytes = group.NumRows(), make([]*pqarrow.ColumnReader, p.schema.NumFields()), 0
+	for i := range len(p.leaves) {
+		p.memory.renew(0)
+		size, err := p.pageMemory(group, i)
+		if err != nil {
+			return fmt.Errorf("column %q: %w", group.MetaData().Schema.Column(i).Path(), err)
+		}
+		p.pageBytes += size
+	}
+	err := p.borrow(ctx)
+	for i := 0; i < len(p.columns) && err == nil; i++ {
+		p.columns[i], err = p.reader.GetFieldReader(ctx, i, p.leaves, []int{p.nextGroup})
+	}
+	return err
+}
+
+func (p *parquetFile) borrow(ctx context.Context) error {
+	b := budget.From(ctx)
+	if b == nil {
+		return nil
+	}
+	if p.pageBytes > b.LargestInput() {
+		return fault.Exhausted.Errorf("its columns' pages take %d MiB at once, and this server allows %d MiB: write smaller pages, or raise --memory",
+			p.pageBytes>>20, b.LargestInput()>>20)
+	}
+	release, err := b.AcquireInput(ctx, p.pageBytes)
+	if err == nil {
+		p.release = sync.OnceFunc(release)
+	}
+	return err
+}
+
 // next returns the next batch, or nil after the last.
-func (p *parquetFile) next(ctx context.Context) (_ arrow.RecordBatch, err error) {
-	for f := p.reader.ParquetReader(); p.rowsLeft <= 0; p.nextGroup++ {
-		if p.nextGroup == f.NumRowGroups() || p.schema.NumFields() == 0 {
+func (p *parquetFile) next(ctx context.Context) (arrow.RecordBatch, error) {
+	for ; p.rowsLeft <= 0; p.nextGroup++ {
+		if p.nextGroup == p.reader.ParquetReader().NumRowGroups() || p.schema.NumFields() == 0 {
 			return nil, nil
 		}
-		p.rowsLeft, p.columns = f.MetaData().RowGroup(p.nextGroup).NumRows(), make([]*pqarrow.ColumnReader, p.schema.NumFields())
-		for i := range p.columns {
-			if p.columns[i], err = p.reader.GetFieldReader(ctx, i, p.leaves, []int{p.nextGroup}); err != nil {
-				return nil, err
-			}
+		if err := p.startGroup(ctx); err != nil {
+			return nil, err
 		}
 	}
+	p.memory.renew(p.pageBytes)
 	rows, columns := min(p.rowsLeft, p.batchRows), make([]arrow.Array, len(p.columns))
 	var group errgroup.Group
 	group.SetLimit(p.workers)
@@ -167,27 +208,5 @@ func (p *parquetFile) readColumn(i int, rows int64) (arrow.Array, error) {
 	case len(column.Chunks()) == 1:
 		return column.Chunk(0), nil
 	}
-	return array.Concatenate(column.Chunks(), boundedAllocator{})
+	return array.Concatenate(column.Chunks(), &p.memory)
 }
-
-// boundedAllocator refuses, by a panic that guard meets, a size that only a false count explains.
-// Its memory is the collector's, so nothing that it backs needs releasing.
-type boundedAllocator struct{}
-
-func (boundedAllocator) Allocate(size int) []byte {
-	if size > limits.ParquetBuffer {
-		panic(fmt.Sprintf("a column asks for %d MiB at once", size>>20))
-	}
-	return memory.NewGoAllocator().Allocate(size)
-}
-
-func (a boundedAllocator) Reallocate(size int, b []byte) []byte {
-	if size <= cap(b) {
-		return b[:size]
-	}
-	grown := a.Allocate(size)
-	copy(grown, b)
-	return grown
-}
-
-func (boundedAllocator) Free([]byte) {}

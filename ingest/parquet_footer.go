@@ -30,7 +30,10 @@ func checkFooter(content *io.SectionReader) error {
 	}
 	const schemaField = 2
 	r := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(footer)}, nil)
-	return readStruct(r, schemaField, thrift.LIST, func() error { return checkSchemaTree(r, size) })
+	if err := readStruct(r, thriftFields{schemaField: {thrift.LIST, func() error { return checkSchemaTree(r, size) }}}); err != nil {
+		return fmt.Errorf("in its footer: %w", err)
+	}
+	return nil
 }
 
 func checkSchemaTree(r thrift.TProtocol, footerSize int64) error {
@@ -40,7 +43,7 @@ func checkSchemaTree(r thrift.TProtocol, footerSize int64) error {
 	var awaited []int32 // by depth, how many more children each open group has
 	for ; err == nil && elements > 0; elements-- {
 		var children int32
-		err = readStruct(r, childrenField, thrift.I32, func() (err error) { children, err = r.ReadI32(ctx); return err })
+		err = readStruct(r, thriftFields{childrenField: integerField(r, &children)})
 		for len(awaited) > 0 && awaited[len(awaited)-1] == 0 {
 			awaited = awaited[:len(awaited)-1]
 		}
@@ -54,8 +57,20 @@ func checkSchemaTree(r thrift.TProtocol, footerSize int64) error {
 	return err
 }
 
-// readStruct passes a Thrift struct, and lets read take the value of one field.
-func readStruct(r thrift.TProtocol, field int16, kind thrift.TType, read func() error) error {
+// thriftField takes the value of a field, if it is of this kind.
+type thriftField struct {
+	kind thrift.TType
+	read func() error
+}
+
+type thriftFields map[int16]thriftField
+
+func integerField(r thrift.TProtocol, into *int32) thriftField {
+	return thriftField{thrift.I32, func() (err error) { *into, err = r.ReadI32(context.Background()); return err }}
+}
+
+// readStruct passes a Thrift struct, and takes the values of some fields.
+func readStruct(r thrift.TProtocol, fields thriftFields) error {
 	ctx := context.Background()
 	_, err := r.ReadStructBegin(ctx)
 	for err == nil {
@@ -65,11 +80,11 @@ func readStruct(r thrift.TProtocol, field int16, kind thrift.TType, read func() 
 		case err != nil:
 		case k == thrift.STOP:
 			return r.ReadStructEnd(ctx)
-		case id == field && k == kind:
-			err = read()
+		case k == fields[id].kind:
+			err = fields[id].read()
 		default:
 			err = r.Skip(ctx, k)
 		}
 	}
-	return fmt.Errorf("in its footer: %w", err)
+	return err
 }

@@ -23,8 +23,12 @@ import (
 
 // parquetOf writes each batch as a row group.
 func parquetOf(t testing.TB, batches ...arrow.RecordBatch) []byte {
+	return parquetWith(t, parquet.NewWriterProperties(), batches...)
+}
+
+func parquetWith(t testing.TB, properties *parquet.WriterProperties, batches ...arrow.RecordBatch) []byte {
 	var file bytes.Buffer
-	w, err := pqarrow.NewFileWriter(batches[0].Schema(), &file, parquet.NewWriterProperties(), pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	w, err := pqarrow.NewFileWriter(batches[0].Schema(), &file, properties, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,5 +146,7 @@ func TestDamagedParquet(t *testing.T) {
 
 func FuzzParquet(f *testing.F) {
 	f.Add(parquetOf(f, sampleBatch(f)))
+	deltas := parquet.NewWriterProperties(parquet.WithDictionaryDefault(false), parquet.WithEncoding(parquet.Encodings.DeltaByteArray))
+	f.Add(parquetWith(f, deltas, batchOf(f, "l: list<string>", "[{'l': ['ab', 'abc', null]}, {'l': ['b']}]")))
 	f.Fuzz(func(t *testing.T, content []byte) { checkLoadsOrIsRefused(t, "x.parquet", content) })
 }
