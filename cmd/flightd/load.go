@@ -68,6 +68,12 @@ The load is one commit: all of it is stored, or none. Input may be gzip or zstd 
 
 func (l *load) run(ctx context.Context, b backend, args []string) error {
 	dataset, paths, started := args[0], args[1:], time.Now()
+	// "flightd load *.json" would take the first file for the name, and leave out its rows.
+	if info, err := os.Stat(dataset); err == nil && info.Mode().IsRegular() && ingest.HasFormat(dataset) {
+		if _, err := b.History(ctx, dataset); err != nil {
+			return fmt.Errorf("%s is a file, but the dataset's name comes first: flightd load DATASET FILE", dataset)
+		}
+	}
 	if l.replace {
 		l.write.Mode = store.Replace
 	}

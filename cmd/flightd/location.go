@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -53,7 +55,7 @@ func (l *location) onStore(cmd *cobra.Command, run func(ctx context.Context, s *
 		if client.IsURI(l.store) {
 			return usageErrorf(cmd, "%s works on the store itself: give --store a folder or s3://bucket/prefix, not the server %s", cmd.Name(), l.store)
 		}
-		s, err := store.Open(cmd.Context(), l.store, l.options)
+		s, err := l.openStore(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -63,9 +65,19 @@ func (l *location) onStore(cmd *cobra.Command, run func(ctx context.Context, s *
 	return cmd
 }
 
+// addressLike matches what is surely meant as a server, and would otherwise name a new folder.
+var addressLike = regexp.MustCompile(`^(?:https?://)?([\w.-]{2,}:\d+)/?$`)
+
+func (l *location) openStore(ctx context.Context) (*store.Store, error) {
+	if match := addressLike.FindStringSubmatch(l.store); match != nil {
+		return nil, fmt.Errorf("--store %s looks like a server: write grpc://%s or grpc+tls://%[2]s, or for a folder ./%[2]s", l.store, match[1])
+	}
+	return store.Open(ctx, l.store, l.options)
+}
+
 func (l *location) open(ctx context.Context) (backend, error) {
 	if !client.IsURI(l.store) {
-		s, err := store.Open(ctx, l.store, l.options)
+		s, err := l.openStore(ctx)
 		return local{s}, err
 	}
 	if l.options != (store.Options{}) {
