@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,8 @@ import (
 	"testing"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/query"
+	"github.com/flightd/flightd/store/internal/backend"
 	"github.com/flightd/flightd/store/internal/simdisk"
 )
 
@@ -253,4 +256,35 @@ func TestFullDiskSaysWhatToDo(t *testing.T) {
 	if files := disk.Files(); len(files) > 0 {
 		t.Fatal("left behind:", files)
 	}
+	if v := must(openDisk(disk).Verify(ctx)); v.Datasets != 0 {
+		t.Fatal("verify counts a dataset that was never made:", v)
+	}
+}
+
+func TestGCFreesADiskThatPutsHaveFilled(t *testing.T) {
+	disk := simdisk.New()
+	s := openDisk(disk)
+	for n := range 20 {
+		must(write(s, "d", WriteOptions{Mode: Replace}, row(n)))
+	}
+	s.backend = fullBackend{s.backend, disk, len(disk.Files())}
+	wantError(t, failure(write(s, "d", WriteOptions{}, row(20))), fault.Exhausted, "full")
+	must(s.GC(ctx, 0))
+	put(s, 20)
+	wantRows(t, openDisk(disk), query.Request{}, 19, 20)
+	wantSound(t, s)
+}
+
+// fullBackend has room for only so many files.
+type fullBackend struct {
+	backend.Backend
+	disk  *simdisk.Disk
+	files int
+}
+
+func (b fullBackend) PutIfAbsent(ctx context.Context, key string, data []byte) (string, error) {
+	if len(b.disk.Files()) >= b.files {
+		return "", fault.Exhausted.Errorf("the disk is full")
+	}
+	return b.Backend.PutIfAbsent(ctx, key, data)
 }

@@ -132,13 +132,16 @@ func (r runs) rowsUpTo(version int64) (rows int64) {
 }
 
 // assignRuns deals the runs out to the files, which hold the same rows in the same order.
+//
+// Versions must not fall within a file. Only the rows left by a delete have a lower one
+// than those before them; since cannot tell any of these apart, so they take the earlier run's.
 func assignRuns(files []*file, all ...run) {
 	for _, f := range files {
 		f.runs = nil
 		for left, version := f.rows, int64(0); left > 0 && len(all) > 0; {
-			rows := min(left, all[0].rows)
-			f.runs = column.AppendInt(column.AppendInt(f.runs, all[0].version-version), rows)
-			version, left = all[0].version, left-rows
+			rows, rise := min(left, all[0].rows), max(all[0].version-version, 0)
+			f.runs = column.AppendInt(column.AppendInt(f.runs, rise), rows)
+			version, left = version+rise, left-rows
 			if all[0].rows -= rows; all[0].rows == 0 {
 				all = all[1:]
 			}

@@ -30,8 +30,11 @@ func (s *Store) GC(ctx context.Context, retention time.Duration) (total Collecti
 	all, err := s.allDatasets(ctx)
 	cutoff := s.now().Add(-retention)
 	for _, d := range all {
-		// Being overtaken means that another gc is doing the work.
-		if failure := d.collect(ctx, cutoff, &total); !errors.Is(failure, errOvertaken) {
+		failure := d.collect(ctx, cutoff, &total)
+		if errors.Is(failure, fault.Exhausted) && d.shedCheckpoints(ctx) == nil {
+			failure = d.collect(ctx, cutoff, &total)
+		}
+		if !errors.Is(failure, errOvertaken) { // which means that another gc is doing the work
 			err = errors.Join(err, failure)
 		}
 		if ctx.Err() != nil {
@@ -39,6 +42,16 @@ func (s *Store) GC(ctx context.Context, retention time.Duration) (total Collecti
 		}
 	}
 	return total, err
+}
+
+// shedCheckpoints makes room on a full disk, where gc must write before it may remove
+// anything else. Without them, old versions only take longer to open.
+func (d *dataset) shedCheckpoints(ctx context.Context) error {
+	versions, err := d.versions(ctx, checkpoints)
+	for _, v := range versions {
+		err = errors.Join(err, d.backend.Delete(ctx, d.key(checkpoints, v)))
+	}
+	return err
 }
 
 // collect first commits what it means to remove: the floor and the fence. That orders it

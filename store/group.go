@@ -51,6 +51,11 @@ func (d *dataset) submit(w *Write) (WriteResult, error) {
 
 func (d *dataset) lead(ctx context.Context) {
 	batch := d.group.next()
+	// While storage is silent each turn is long, and abandoned writes must not take theirs.
+	if !slices.ContainsFunc(batch, func(m *member) bool { return m.ctx.Err() == nil }) {
+		d.group.release(batch, batch[0].ctx.Err())
+		return
+	}
 	s, made, err := d.takeTurn(ctx, func(c *draft) error { return d.draftWrites(ctx, c, batch) })
 	d.group.release(batch, err)
 	if made {

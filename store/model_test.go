@@ -48,6 +48,9 @@ func TestAgainstModel(t *testing.T) {
 					must(pick().Compact(ctx, "d"))
 				default:
 					added := slices.Repeat([]int{next}, r.IntN(3)*r.IntN(9))
+					if len(added) > 1 {
+						added[0] = -next // so that a delete leaves part of a file
+					}
 					put(pick(), added...)
 					rows = append(rows, added...)
 				}

@@ -73,6 +73,20 @@ func TestVersions(t *testing.T) {
 	})
 }
 
+func TestSinceAfterADeleteIsCompacted(t *testing.T) {
+	s := openDisk(simdisk.New())
+	put(s, 1)
+	put(s, 2, 3)
+	put(s, 4)
+	deleted := must(s.Delete(ctx, "d", "n = 2")).Version
+	for _, n := range []int{5, 6} {
+		put(s, n)
+		must(s.Compact(ctx, "d"))
+	}
+	wantRows(t, s, since(deleted), 5, 6)
+	wantRows(t, s, since(deleted+1), 6)
+}
+
 func TestNames(t *testing.T) {
 	for _, name := range []string{"", ".", "..", "-a", "a/b", `a\b`, "a b", "é", strings.Repeat("a", 129)} {
 		wantError(t, CheckName(name), fault.Invalid, "no dataset name")
@@ -146,6 +160,17 @@ func TestWritesThatEndEarlyStoreNothing(t *testing.T) {
 	cancel()
 	if _, err := w.Commit(); err == nil || len(disk.Files()) > 0 {
 		t.Fatal(err, disk.Files())
+	}
+}
+
+func TestAbandonedWriteTakesNoTurn(t *testing.T) {
+	s := openDisk(simdisk.New())
+	cancelled, cancel := context.WithCancel(ctx)
+	w := must(s.Begin(cancelled, "d", WriteOptions{}))
+	cancel()
+	s.backend = nil // any use of it panics
+	if _, err := w.dataset.submit(w); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
 	}
 }
 

@@ -47,7 +47,10 @@ func (s *Store) Verify(ctx context.Context) (Verification, error) {
 			err = nil // what gc removed meanwhile is no damage: look again
 			continue
 		}
-		total.Datasets, total.Versions, total.Problems = total.Datasets+1, total.Versions+v.checked, append(total.Problems, v.problems...)
+		if v.checked > 0 { // a first write that failed leaves an empty folder
+			total.Datasets++
+		}
+		total.Versions, total.Problems = total.Versions+v.checked, append(total.Problems, v.problems...)
 		for _, f := range v.files {
 			total.Files, total.Spreads, total.Bytes = total.Files+1, total.Spreads+f.spreads, total.Bytes+f.size
 		}
