@@ -38,11 +38,14 @@ def test_page(page, binary, start_server, tmp_path, monkeypatch):
     address = start_server("--demo", store=tmp_path / "flightd-data").uri.removeprefix("grpc://")
 
     def shell(script):
+        assert not re.search(r"^[^#\n]*flightd serve(?! --help)", script, re.MULTILINE), "start a line with serve"
         run("bash", "-e", "-o", "pipefail", "-c", script, env=clean_env(PATH=path), input="")
 
     namespace = {"__name__": "__main__"}
     for language, code in blocks(page):
         code = code.replace("127.0.0.1:8815", address)
+        elsewhere = re.search(r"(?:grpc|grpc\+tls|s3)://(?!127\.0\.0\.1:)\S+", SERVE.sub("", code))
+        assert not elsewhere, "mark this block as not run, since it names another host"
         if language == "python":
             exec(compile(code, f"<a block of {page.name}>", "exec"), namespace)
             continue
