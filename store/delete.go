@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/scan"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
@@ -45,6 +46,8 @@ type deletion struct {
 	output  *output
 	done    map[fileID]*remainder
 	rows    int64
+
+	all, first *scan.Plan // find the rows that pass, and whether there is one
 }
 
 // remainder is what is left of a file.
@@ -90,23 +93,50 @@ func (del *deletion) sift(ctx context.Context, s *snapshot) error {
 	if err != nil {
 		return err
 	}
-	plan, err := scan.CompileDelete(del.where, summary)
+	if del.all, err = scan.CompileDelete(del.where, summary); err != nil {
+		return err
+	}
+	del.first, err = scan.Compile(query.Request{Select: []string{"$"}, Where: del.where, Limit: new(int64(1))}, summary)
 	for _, f := range s.files {
 		if err == nil && del.done[f.id] == nil {
-			del.done[f.id], err = del.siftFile(ctx, plan, f)
+			del.done[f.id], err = del.siftFile(ctx, f)
 		}
 	}
 	return err
 }
 
-func (del *deletion) siftFile(ctx context.Context, plan *scan.Plan, f *file) (*remainder, error) {
+// siftFile reads a file whole only if it loses rows, or is so small that asking first would cost more.
+func (del *deletion) siftFile(ctx context.Context, f *file) (*remainder, error) {
+	if f.id.inline {
+		return del.rewrite(ctx, f)
+	}
+	if err := del.dataset.prepare(f); err != nil {
+		return nil, err
+	}
+	r := del.first.Read(ctx, []scan.Part{{File: f.reader, Headers: del.dataset.headers, Index: f.index}})
+	found, err := r.Next(), r.Err()
+	if r.Release(); err != nil {
+		return nil, err
+	} else if found {
+		return del.rewrite(ctx, f)
+	}
+	summaries, err := spread.ReadSummaries(ctx, f.reader, f.index.Spreads)
+	left := new(remainder)
+	for _, s := range summaries {
+		left.summary.Merge(s)
+	}
+	return left, err
+}
+
+// rewrite writes a file anew without its matching rows, if it has any.
+func (del *deletion) rewrite(ctx context.Context, f *file) (*remainder, error) {
 	spreads, err := del.dataset.readSpreads(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	matches := make([][]spread.Span, len(spreads))
 	err = each(ctx, len(spreads), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) (err error) {
-		matches[i], err = plan.Matches(ctx, spreads[i])
+		matches[i], err = del.all.Matches(ctx, spreads[i])
 		return err
 	})
 	if err != nil {

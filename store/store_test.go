@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,9 @@ import (
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/ingest"
+	"github.com/flightd/flightd/ioplan"
 	"github.com/flightd/flightd/query"
+	"github.com/flightd/flightd/store/internal/backend"
 	"github.com/flightd/flightd/store/internal/simdisk"
 )
 
@@ -85,6 +88,40 @@ func TestSinceAfterADeleteIsCompacted(t *testing.T) {
 	}
 	wantRows(t, s, since(deleted), 5, 6)
 	wantRows(t, s, since(deleted+1), 6)
+}
+
+func TestDeleteReadsLittleOfFilesThatLoseNothing(t *testing.T) {
+	s := openDisk(simdisk.New())
+	var fetched atomic.Int64
+	s.backend = meteredBackend{s.backend, &fetched}
+	noise := make([]byte, 40_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large := must(write(s, "d", WriteOptions{}, fmt.Sprintf(`{"n":1,"text":"%x"}`, noise)))
+	put(s, 2, 3)
+	if c := must(s.Delete(ctx, "d", "n = 2")); c.Rows != 1 || fetched.Load() > large.Bytes/4 {
+		t.Fatalf("%v, after reading %d bytes of %d", c, fetched.Load(), large.Bytes)
+	}
+	wantRows(t, s, query.Request{Where: "text IS NULL"}, 3)
+}
+
+// meteredBackend counts the bytes read from data files.
+type meteredBackend struct {
+	backend.Backend
+	bytes *atomic.Int64
+}
+
+func (b meteredBackend) Source(key string) ioplan.Source {
+	return meteredSource{b.Backend.Source(key), b.bytes}
+}
+
+type meteredSource struct {
+	ioplan.Source
+	bytes *atomic.Int64
+}
+
+func (s meteredSource) ReadAt(ctx context.Context, offset int64, into [][]byte) error {
+	s.bytes.Add(int64(len(slices.Concat(into...))))
+	return s.Source.ReadAt(ctx, offset, into)
 }
 
 func TestNames(t *testing.T) {
