@@ -115,6 +115,10 @@ func (c *Client) explain(err error) error {
 		return fault.Unavailable.Errorf("cannot reach %s (%s): check that flightd serve runs there, and that both sides agree on TLS",
 			c.uri, strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "))
 	}
+	if strings.Contains(err.Error(), "error reading from server") {
+		return fault.Unavailable.Errorf("lost the connection to %s (%w): try again once the server is back; "+
+			"a read is incomplete, and a write is stored whole or not at all, as `flightd history` shows", c.uri, err)
+	}
 	return fault.Unavailable.Errorf("%s: %w", c.uri, err)
 }
 
