@@ -93,6 +93,7 @@ func (f *feed) readLayout(usual byte) (*layout, error) {
 	}
 	f.weight = head.weight()
 	l := &layout{syntax: head.syntax, nullWords: o.Null, noHeader: o.NoHeader, maxCells: limits.Columns}
+	l.keepBlank = o.KeepBlank
 	if !o.AllText {
 		if f.origin.Dialect = o.dialect; o.Decimal == "" && head.decimalCommas() {
 			f.origin.Dialect.Decimal = ","

@@ -43,6 +43,10 @@ func TestDelimited(t *testing.T) {
 		{name: "trim", content: "city ,units\n Köln ,\t3\n \"Graz\" ,4 \n", options: Options{Trim: true}, rows: clean},
 		{name: "a delimiter ends each line", content: "city,units,\nKöln,3,\nGraz,4,\n", rows: clean},
 		{name: "rows of delimiters", content: "city,units\nKöln,3\n,\nGraz,4\n,\n", rows: clean, note: "2 blank rows"},
+		{name: "blank rows kept", content: ",\na,b\n,\n\n1,2\n,\n", options: Options{KeepBlank: true},
+			rows: "{'a':null,'b':null}\n{'a':'1','b':'2'}\n{'a':null,'b':null}"},
+		{name: "blank rows kept, with no header", content: "\t\n1\t2\n", options: Options{KeepBlank: true, NoHeader: true, Delimiter: "tab"},
+			rows: "{'columns':[null,null]}\n{'columns':['1','2']}"},
 
 		{name: "numbers as spelled", content: "n\n007\n1.50\n-0\n-0.0\n1e3\n0\n12345678\n123456789\n-9223372036854775808\n9999999999999999999\n1.\n",
 			rows: "{'n':'007'}\n{'n':'1.50'}\n{'n':'-0'}\n{'n':'-0.0'}\n{'n':'1e3'}\n{'n':'0'}\n{'n':'12345678'}\n{'n':'123456789'}\n{'n':'-9223372036854775808'}\n{'n':'9999999999999999999'}\n{'n':'1.'}"},
@@ -229,7 +233,7 @@ func FuzzDelimited(f *testing.F) {
 	f.Add("a,b\n1,\"x\ny\"\n5\",-1.50\r\n", uint8(1), uint8(0))
 	f.Add("T\n\na;b\n1,5;\"\\\"\";3\n#\"\n", uint8(7), uint8(3))
 	options := []Options{
-		{}, {NoHeader: true}, {KeepExtra: true, Trim: true}, {Escape: `\`, Comment: "#", KeepExtra: true},
+		{}, {NoHeader: true}, {KeepBlank: true}, {KeepExtra: true, Trim: true}, {Escape: `\`, Comment: "#", KeepExtra: true},
 		{Quote: "none", AllText: true}, {BadRows: io.Discard}, {BadRows: io.Discard, Trim: true, Null: []string{"1"}},
 	}
 	f.Fuzz(func(t *testing.T, content string, weight, pick uint8) {

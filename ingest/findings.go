@@ -83,7 +83,7 @@ func (f *findings) notes(rows int64) (notes []string) {
 		notes = append(notes, "the whole input is one row: to make a row of each element of its array, load with --rows-at "+f.wrapped)
 	}
 	if f.blankRows > 0 {
-		notes = append(notes, "left out "+count(f.blankRows, "blank row")+" of nothing but delimiters")
+		notes = append(notes, "left out "+count(f.blankRows, "blank row")+" of nothing but delimiters: --keep-blank loads such rows, as nulls")
 	}
 	if f.totals != "" {
 		notes = append(notes, f.totals+" looks like a row of totals, and was loaded like any other: remove it, or give --comment Total")

@@ -33,6 +33,7 @@ type Options struct {
 	NoHeader   bool     `json:"no_header,omitempty"`   // each row is one array, named columns
 	AllText    bool     `json:"all_text,omitempty"`    // every cell is a string, and a missing one empty
 	KeepExtra  bool     `json:"keep_extra,omitempty"`  // cells past the header's go to column_N
+	KeepBlank  bool     `json:"keep_blank,omitempty"`  // a line of nothing but delimiters is a row of nulls
 	Decimal    string   `json:"decimal,omitempty"`     // the decimal mark
 	DateFormat string   `json:"date_format,omitempty"` // dmy, mdy, ymd, or a pattern such as %d/%m/%Y
 
@@ -97,6 +98,7 @@ func (o Options) textSyntax() (s syntax, err error) {
 		escape:    character("--escape", o.Escape),
 		comment:   o.Comment,
 		trim:      o.Trim,
+		keepBlank: o.KeepBlank && o.NoHeader, // above a header, such a line is never a row
 	}
 	if s.escape == s.quote { // a doubled quote is always one quote
 		s.escape = 0

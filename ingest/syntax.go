@@ -20,6 +20,7 @@ type syntax struct {
 	quote, escape byte // 0 for none
 	comment       string
 	trim          bool
+	keepBlank     bool // a line of nothing but delimiters is a row
 }
 
 const unclosedQuote = "a quote is never closed: for text in which quotes mean nothing, give --quote none"
@@ -63,7 +64,7 @@ func (s *syntax) noRow(text []byte, at int) (end int, ok bool) {
 	if s.comment != "" && bytes.HasPrefix(text[at:], []byte(s.comment)) {
 		return lineEnd(text, at), true
 	}
-	for at < len(text) && (text[at] == s.delimiter || s.isSpace(text[at])) {
+	for at < len(text) && (text[at] == s.delimiter && !s.keepBlank || s.isSpace(text[at])) {
 		at++
 	}
 	return at, at == len(text) || isLineEnd(text[at])

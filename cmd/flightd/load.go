@@ -58,6 +58,7 @@ The load is one commit: all of it is stored, or none. Input may be gzip or zstd 
 	f.BoolVar(&o.NoHeader, "no-header", false, "CSV: there is no header; each row is one array, named columns")
 	f.BoolVar(&o.AllText, "all-text", false, "CSV: every cell is a string, and a missing one empty")
 	f.BoolVar(&o.KeepExtra, "keep-extra", false, "CSV: keep cells beyond the header's, as column_N")
+	f.BoolVar(&o.KeepBlank, "keep-blank", false, "CSV: load a line of nothing but delimiters as a row of nulls")
 	f.StringVar(&o.Decimal, "decimal", "", "CSV: the decimal `mark`, . or ,")
 	f.StringVar(&o.DateFormat, "date-format", "", "CSV: dmy, mdy, ymd, or a `pattern` such as %d/%m/%Y")
 	f.BoolVarP(&l.quiet, "quiet", "q", false, "show neither progress nor a summary")
