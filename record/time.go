@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/binary"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -106,12 +108,24 @@ func appendTimestamp(dst []byte, t *arrow.TimestampType, v int64) []byte {
 	return appendTwoDigits(append(appendTwoDigits(dst, uint64(offset/3600)), ':'), uint64(offset/60%60))
 }
 
+// zones holds each known zone by its name.
+var zones sync.Map
+
 // zoneOf gives UTC for a zone of unknown name, which leaves the instant right.
+//
+// It asks a copy of t: GetZone writes to its type, and arrow.TypeEqual then tells a dictionary of it from its twin.
 func zoneOf(t *arrow.TimestampType) *time.Location {
-	zone, err := t.GetZone()
+	if t.TimeZone == "" || t.TimeZone == "UTC" {
+		return time.UTC
+	}
+	if zone, ok := zones.Load(t.TimeZone); ok {
+		return zone.(*time.Location)
+	}
+	zone, err := (&arrow.TimestampType{TimeZone: t.TimeZone}).GetZone()
 	if err != nil {
 		return time.UTC
 	}
+	zones.Store(strings.Clone(t.TimeZone), zone)
 	return zone
 }
 

@@ -53,3 +53,14 @@ func TestTimestampsReadBack(t *testing.T) {
 		}
 	}
 }
+
+func TestPrintingLeavesATypeEqualToItsTwin(t *testing.T) {
+	coded := func() *arrow.DictionaryType {
+		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: &arrow.TimestampType{TimeZone: "+05:30"}}
+	}
+	printed := coded()
+	AppendTemporal(nil, printed.ValueType, 0)
+	if !arrow.TypeEqual(printed, coded()) {
+		t.Error("printing a value changed its type")
+	}
+}
