@@ -146,7 +146,7 @@ func extensionReader(name string, storage reader) reader {
 		case name == jsonExtension:
 			return json.RawMessage(value.(string))
 		case name == uuidExtension:
-			return string(appendUUID(nil, value.([]byte)))
+			return string(AppendUUID(nil, value.([]byte)))
 		case name == bool8Extension:
 			return value.(int64) != 0
 		default:

@@ -57,7 +57,7 @@ func appendResolved(dst []byte, a arrow.Array, i int, extension string, o Option
 	case extension == bool8Extension:
 		return strconv.AppendBool(dst, integerAt(a, i) != 0)
 	case extension == uuidExtension:
-		return append(appendUUID(append(dst, '"'), bytesAt(a, i)), '"')
+		return append(AppendUUID(append(dst, '"'), bytesAt(a, i)), '"')
 	case class == text:
 		return AppendString(dst, bytesAt(a, i))
 	case class == integer, class == moment && o.RawTime:
@@ -98,7 +98,8 @@ func appendOnOneLine(dst, json []byte) []byte {
 	return dst
 }
 
-func appendUUID(dst, id []byte) []byte {
+// AppendUUID appends 16 bytes in the usual form of a UUID, unquoted.
+func AppendUUID(dst, id []byte) []byte {
 	for _, size := range [...]int{4, 2, 2, 2} {
 		dst, id = append(hex.AppendEncode(dst, id[:size]), '-'), id[size:]
 	}

@@ -18,18 +18,20 @@ func (b *builder) only(t *target, v vector, kind spread.Kind) vector {
 }
 
 func (b *builder) structs(t *target, v vector) arrow.ArrayData {
-	objects := b.only(t, v, spread.Object)
-	valid := b.validity(objects)
-	hidden := valid.nulls
-	if t.lifted {
-		hidden = 0
+	var objects vector
+	var valid validity
+	if t.lifted { // as with a path, what is no object has no keys
+		objects = b.objects(v)
+	} else {
+		objects = b.only(t, v, spread.Object)
+		valid = b.validity(objects)
 	}
 	children := make([]arrow.ArrayData, len(t.children))
 	for i, field := range b.fields(objects, t.fields) {
 		if i == t.rest {
 			field = b.without(objects, t.fields)
 		}
-		children[i] = b.settle(t.children[i], b.child(t.children[i], field), hidden)
+		children[i] = b.settle(t.children[i], b.child(t.children[i], field), valid.nulls)
 	}
 	return b.array(t, v.slots, valid, children)
 }

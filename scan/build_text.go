@@ -53,7 +53,7 @@ func (b *builder) binaries(t *target, v vector) arrow.ArrayData {
 // appendText appends a value that is not null as a string has it. Exact refuses bytes that are no text.
 func (p *printer) appendText(dst []byte, i int, exact bool) ([]byte, bool) {
 	kind, place := p.node.Locate(i)
-	if data, ok := (value{p.node, kind, place}).bytes(); ok && (kind == spread.String || exact) {
+	if data, ok := (value{p.node, kind, place}).bytes(); ok && (kind == spread.String || exact && !isUUID(p.node.Type)) {
 		return append(dst, data...), kind == spread.String || utf8.Valid(data)
 	}
 	start := len(dst)

@@ -51,9 +51,13 @@ type described struct {
 func describe(path string, s site, total int64, in inference) *described {
 	d := &described{PathStats: PathStats{Path: path, Kinds: map[string]int64{}, Count: s.Len()}, keys: map[string]*described{}}
 	d.Share = float64(d.Count) / float64(max(total, 1))
+	onlyCells := s.Traits&(2*spread.HasCell-1) == spread.HasCell && len(s.declared) == 0
 	for kind, count := range s.Counts {
-		if count > 0 {
-			d.Kinds[spread.Kind(kind).String()] = count
+		if name := spread.Kind(kind).String(); count > 0 {
+			if onlyCells && spread.Kind(kind) != spread.Null { // how a cell is stored says nothing of drift
+				name = "cell"
+			}
+			d.Kinds[name] += count
 		}
 	}
 	if t := in.typeOf(s); familyOf(t) == lists || familyOf(t) == objects {

@@ -88,6 +88,14 @@ func (f *frame) without(objects vector, named *fieldSet) vector {
 	}))
 }
 
+// objects picks the objects of v.
+func (f *frame) objects(v vector) vector {
+	if objects, _ := f.open(v).pick(f.scratch, spread.Object); objects.node != nil && len(objects.node.ShapeIDs) > 0 {
+		return objects
+	}
+	return absent(v.slots)
+}
+
 // arrays picks the arrays of v.
 func (f *frame) arrays(v vector) vector {
 	if arrays, _ := f.open(v).pick(f.scratch, spread.Array); arrays.node != nil && len(arrays.node.Offsets) > 0 {
@@ -118,7 +126,7 @@ func (f *frame) follow(v vector, hops []hop) vector {
 // hop follows any step but [].
 func (f *frame) hop(v vector, h hop) vector {
 	if h.Kind == query.Key {
-		objects, _ := f.open(v).pick(f.scratch, spread.Object)
+		objects := f.objects(v)
 		if h.rest {
 			return f.without(objects, h.fields)
 		}

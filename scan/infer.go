@@ -79,6 +79,7 @@ func (in inference) restType(s site, named *fieldSet) arrow.DataType {
 
 func (in inference) typeOf(s site) arrow.DataType {
 	if t := s.chosenType(); t != nil {
+		s.chosen.applied = true
 		return t
 	}
 	if t := s.soleDeclared(); t != nil {
@@ -99,6 +100,9 @@ func (in inference) typeOf(s site) arrow.DataType {
 		t = in.list(s, types)
 	default:
 		t = in.object(s)
+	}
+	if s.chosen != nil && (t == nil || t.ID() == arrow.MAP) {
+		s.chosen.closed = true
 	}
 	switch {
 	case t == nil:
@@ -152,7 +156,9 @@ var jsonTypes = []arrow.DataType{
 }
 
 // cellsAreText reports whether the site's text cells are served as they were typed.
-func (s site) cellsAreText() bool { return slices.ContainsFunc(s.types(), spread.IsString) }
+func (s site) cellsAreText() bool {
+	return spread.IsString(s.Cells.Type()) || !slices.ContainsFunc(s.types(), func(t arrow.DataType) bool { return !spread.IsString(t) })
+}
 
 func (in inference) list(s site, types []arrow.DataType) arrow.DataType {
 	under := s.element()

@@ -5,7 +5,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/flightd/flightd/record"
-	"github.com/flightd/flightd/spread"
 )
 
 var lineTarget = newTarget(linesSchema.Field(0), false, nil)
@@ -29,7 +28,7 @@ func (b *builder) storedLines(rows rows) arrow.ArrayData {
 	for i, o := range b.plan.outputs {
 		p := &parts[i]
 		if p.vector = b.follow(rows.vectors[o.from], o.hops); o.lift {
-			p.vector, _ = b.open(p.vector).pick(b.scratch, spread.Object)
+			p.vector = b.objects(p.vector)
 			if o.hidden != nil {
 				p.vector = b.without(p.vector, o.hidden)
 			}

@@ -83,6 +83,7 @@ type compiler struct {
 	own       site // the root that types are inferred from
 	inference inference
 	selected  []query.Output
+	typed     map[string]route // the paths of types
 	plan      *Plan
 }
 
@@ -112,7 +113,7 @@ func newCompiler(req query.Request, dataset, own *spread.Summary) *compiler {
 }
 
 func (c *compiler) compile() (*Plan, error) {
-	for _, step := range []func() error{c.compileUnnest, c.parseSelect, c.compileTypes, c.compileOutputs, c.compileWhere} {
+	for _, step := range []func() error{c.compileUnnest, c.parseSelect, c.compileTypes, c.compileOutputs, c.compileWhere, c.checkTypes} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -175,6 +176,7 @@ func (c *compiler) routeOrAlias(path query.Path) (route, error) {
 
 func (c *compiler) compileTypes() error {
 	routes := map[string]route{}
+	c.typed = routes
 	for text := range c.req.Types {
 		path, err := query.ParsePath(text)
 		if err == nil {
@@ -190,6 +192,18 @@ func (c *compiler) compileTypes() error {
 			return err
 		}
 		c.root.chosen.at(routes[text]).typ = t
+	}
+	return nil
+}
+
+// checkTypes refuses a type that the result would silently lack.
+func (c *compiler) checkTypes() error {
+	for text, r := range c.typed {
+		for depth := range len(r.whole) {
+			if c.root.chosen.at(route{whole: r.whole[:depth]}).closed && !c.root.chosen.at(r).applied {
+				return fault.Invalid.Errorf("%s cannot have a type of its own, since it lies in a map or in JSON: select it, or give a type to what holds it", text)
+			}
+		}
 	}
 	return nil
 }

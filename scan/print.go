@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
 
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/record"
@@ -96,12 +97,19 @@ func (p *printer) appendArrow(dst []byte, kind spread.Kind, i int) []byte {
 		return scalar.AppendDecimal(dst, n.Times[i], 0)
 	case kind == spread.Temporal:
 		dst = record.AppendTemporal(append(dst, '"'), bare(n.Type), n.Times[i])
+	case isUUID(n.Type):
+		dst = record.AppendUUID(append(dst, '"'), n.Binaries.At(i))
 	case isInterval(bare(n.Type)):
 		dst = record.AppendInterval(append(dst, '"'), bare(n.Type), n.Binaries.At(i))
 	default:
 		dst = base64.StdEncoding.AppendEncode(append(dst, '"'), n.Binaries.At(i))
 	}
 	return append(dst, '"')
+}
+
+func isUUID(t arrow.DataType) bool {
+	_, ok := t.(*extensions.UUIDType)
+	return ok
 }
 
 // appendCompact appends JSON text on one line, or as a string if it is not JSON after all.

@@ -92,7 +92,7 @@ func (r *resolver) route(path query.Path, named bool) (route, error) {
 		sofar := path[:len(path)-len(steps)+i]
 		if step.Kind != query.Key {
 			if !open && !at.hasArrays() {
-				return to, fault.Invalid.Errorf("no row has an array at %s: leave out the brackets after it", sofar)
+				return to, fault.Invalid.Errorf("no row has an array at %s, so it has no elements: name an array, or use the path as it is", sofar)
 			}
 		} else if err := r.key(&h, at, open, sofar); err != nil {
 			return to, err

@@ -34,6 +34,7 @@ func TestRequests(t *testing.T) {
 	d := jsonDataset(t, orders)
 	for keys, want := range map[string]string{
 		`"select":["user.*"]`:                                                         `{"name":"a","age":3} {"name":"b","age":"old"}`,
+		`"select":["m.*"],"schema":"k: int8"`:                                         `{"k":null} {"k":null}`,
 		`"select":["$ AS row"],"where":"id = 2"`:                                      `{"row":{"id":2,"user":{"name":"b","age":"old"},"items":[],"m":"one"}}`,
 		`"select":["items[].sku","items[1].sku AS second"]`:                           `{"items[].sku":["x","y"],"second":"y"} {"items[].sku":[],"second":null}`,
 		`"select":["user.name AS who"],"where":"who = 'b'"`:                           `{"who":"b"}`,
@@ -75,10 +76,13 @@ func TestErrorsSayHowToMendThem(t *testing.T) {
 	}
 }
 
-func TestDeleteRefusesAPathThatNoRowHas(t *testing.T) {
+func TestPathsUnderAMap(t *testing.T) {
 	d := generated(t, 1, 1, 100, func(i int) string { return fmt.Sprintf(`{"by":{"u%d":1}}`, i) })
 	if _, err := Compile(query.Request{Where: "by.nobody IS NULL"}, &d.summary); err != nil {
 		t.Errorf("a read under a map: %v", err)
+	}
+	if _, err := Compile(query.Request{Types: map[string]string{"by.u1": "string"}}, &d.summary); !errors.Is(err, fault.Invalid) {
+		t.Errorf("a type for one key of a map: %v", err)
 	}
 	if _, err := CompileDelete("by.nobody IS NULL", &d.summary); !errors.Is(err, fault.Invalid) {
 		t.Errorf("a delete under a map: %v", err)

@@ -20,6 +20,9 @@ type choice struct {
 	typ  arrow.DataType
 	keys map[string]*choice
 	elem *choice
+
+	applied bool // whether inference has met it
+	closed  bool // whether the path is served as one map or as JSON, in which no choice below it has a place
 }
 
 var nothing spread.Summary

@@ -46,7 +46,7 @@ func (f *frame) fields(objects vector, set *fieldSet) []vector {
 		fields[i].slots = objects.slots
 	}
 	n := objects.node
-	if n == nil || len(n.ShapeIDs) == 0 {
+	if n == nil {
 		return fields
 	}
 	s := memo(&f.splits, nodeKeys{n, set}, func() *split { return newSplit(n, set) })

@@ -59,7 +59,8 @@ func newTarget(f arrow.Field, requested bool, at func() site) *target {
 	}
 	switch typ := t.storage.(type) {
 	case *arrow.TimestampType:
-		if zone, err := typ.GetZone(); err == nil && zone != time.UTC {
+		// GetZone caches in its type, which would then no longer equal its copies inside a dictionary type.
+		if zone, err := (&arrow.TimestampType{TimeZone: typ.TimeZone}).GetZone(); err == nil && zone != time.UTC {
 			t.zone = zone
 		}
 	case *arrow.DictionaryType:

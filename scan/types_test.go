@@ -80,6 +80,7 @@ func TestTypesAcrossLoads(t *testing.T) {
 		{"list<int64>", "[1,2]|[3]", "fixed_size_list<int32>[2]:: [1,2]", "json:: [3]"},
 		{"string", `"1.50"|"TRUE"|"x"`, "csv:: 1.50|TRUE", `json:: "x"`},
 		{"string", `"12"|"007"`, "csv:: 12", "csv:: 007"},
+		{"json", `1.50|2|"n/a"`, "csv:: 1.50", `json:: 2|"n/a"`},
 		{"json", "1.50|true", "csv:: 1.50", "json:: true"},
 		{"date32", `"2026-04-03"|"2026-04-25"`, "csv:: 03/04/2026", "csv:: 25/04/2026"},
 	} {
@@ -144,6 +145,7 @@ func TestRequestedTypes(t *testing.T) {
 		{"dictionary<values=int8, indices=int8>", `json:: 1|"x"|1|null`, "1|null|1|null"},
 		{"run_end_encoded<run_ends: int16, values: string>", `json:: "a"|"a"|null|7`, `"a"|"a"|null|"7"`},
 		{"dense_union<i: int8=0, s: string=1>", `json:: 1|"2"|300|null`, `1|"2"|"300"|null`},
+		{"string", `uuid:: "00112233-4455-6677-8899-aabbccddeeff"`, `"00112233-4455-6677-8899-aabbccddeeff"`},
 		{"null", `json:: null|1`, "null|null"},
 		{"string", `csv:: 1.50|2`, `"1.50"|"2"`},
 		{"double", `csv:: x|1.50`, `null|1.5`},

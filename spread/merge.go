@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -69,7 +70,7 @@ func (m *Merger) copy(s *Sealed, keep []Span) (done []*Sealed, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.rows != nil && !m.admit(r.Header) {
+	if m.rows != nil && !(sameOrders(m.rows, rows) && m.admit(r.Header)) {
 		done = m.Flush()
 	}
 	if m.rows == nil {
@@ -115,4 +116,25 @@ func sameCells(n *Node, o *Outline) bool {
 		}
 	}
 	return (n.Cells != nil) == o.cells && sameCells(n.Elem, o.Elem)
+}
+
+// sameOrders reports whether each ordered dictionary under n starts as its twin under src does.
+// Joining any others would change how their values compare.
+func sameOrders(n, src *Node) bool {
+	if n == nil || src == nil || n.Type == nil {
+		return true
+	}
+	if t, ok := Storage(n.Type).(*arrow.DictionaryType); ok && t.Ordered && n.Elem != nil && src.Elem != nil {
+		for i := range min(n.Elem.Len, src.Elem.Len) {
+			if !bytes.Equal(n.Elem.AppendIdentity(nil, i), src.Elem.AppendIdentity(nil, i)) {
+				return false
+			}
+		}
+	}
+	for key, child := range src.Children {
+		if id := n.Keys.Find(src.Keys.Entry(key)); id >= 0 && !sameOrders(n.Child(id), child) {
+			return false
+		}
+	}
+	return sameOrders(n.Elem, src.Elem) && sameOrders(n.Rest, src.Rest)
 }
