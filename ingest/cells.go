@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // appendCells appends count cells to n. Cell i lies between bounds[i*stride] and the bound after it.
@@ -13,7 +14,7 @@ import (
 // A cell that is a number in its shortest spelling is stored as that number, which
 // stands for the same text and is much cheaper to encode.
 func (t *table) appendCells(n *spread.Node, bounds []int32, stride, count int) {
-	tags := grow(t.tags[:0], count)[:count]
+	tags := column.Room(t.tags[:0], count)[:count]
 	var kinds spread.KindSet
 	for i := 0; i < count; {
 		end := bounds[i*stride+1]
@@ -24,7 +25,7 @@ func (t *table) appendCells(n *spread.Node, bounds []int32, stride, count int) {
 			continue
 		}
 		if t.smallInts && len(text) <= 4 && text[0]-'0' <= 9 {
-			n.Ints = grow(n.Ints, count-i)
+			n.Ints = column.Room(n.Ints, count-i)
 			done := parseSmallInts(n.Ints[len(n.Ints):][:count-i], t.text, bounds[i*stride:], stride)
 			n.Ints = n.Ints[:len(n.Ints)+done]
 			if done == count {
@@ -91,14 +92,13 @@ func (t *table) appendCell(n *spread.Node, text []byte) spread.Kind {
 	if t.dialect != nil {
 		switch digits, scale, ok := parseShortest(text); {
 		case ok && scale == 0:
-			n.Ints = append(grow(n.Ints, 1), digits)
+			n.Ints = append(column.Room(n.Ints, 1), digits)
 			return spread.Int
 		case ok && t.dialect.Decimal != ",":
-			n.Mantissas, n.Scales = append(grow(n.Mantissas, 1), digits), append(n.Scales, scale)
+			n.Mantissas, n.Scales = append(column.Room(n.Mantissas, 1), digits), append(n.Scales, scale)
 			return spread.Decimal
 		}
 	}
-	n.Strings.Data = grow(n.Strings.Data, len(text))
 	n.Strings.Append(text)
 	return spread.String
 }
@@ -127,13 +127,4 @@ func parseShortest(text []byte) (digits int64, scale uint8, ok bool) {
 		digits = -digits
 	}
 	return digits, scale, ok
-}
-
-// grow makes room for n more values. It doubles, where append would add a quarter
-// and so copy a large column, and fault its pages in, five times over.
-func grow[T any](s []T, n int) []T {
-	if n <= cap(s)-len(s) {
-		return s
-	}
-	return append(make([]T, 0, 2*len(s)+n), s...)
 }

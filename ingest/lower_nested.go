@@ -7,6 +7,7 @@ import (
 
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // keysOf is [spread.FieldKeys], once a type.
@@ -42,7 +43,7 @@ func (l *lowering) structs(n *spread.Node, t *arrow.StructType, data arrow.Array
 }
 
 func repeat(s []int32, value int32, count int) []int32 {
-	s = grow(s, count)
+	s = column.Room(s, count)
 	for range count {
 		s = append(s, value)
 	}
@@ -79,7 +80,7 @@ func (l *lowering) unions(n *spread.Node, t arrow.UnionType, data arrow.ArrayDat
 
 func (l *lowering) lists(n *spread.Node, data arrow.ArrayData, spans []spread.Span) {
 	elements, floor := listSpans(data), len(l.spans)
-	if n.Offsets = grow(n.Offsets, total(spans)+1); len(n.Offsets) == 0 {
+	if n.Offsets = column.Room(n.Offsets, total(spans)+1); len(n.Offsets) == 0 {
 		n.Offsets = append(n.Offsets, 0)
 	}
 	end := n.Elements().Len

@@ -21,7 +21,7 @@ func (l *lowering) scalars(n *spread.Node, data arrow.ArrayData, spans []spread.
 	switch id := t.ID(); id {
 	case arrow.BOOL:
 		bitmap := buffer[byte](data, 1)
-		n.Bools = grow(n.Bools, total(spans))
+		n.Bools = column.Room(n.Bools, total(spans))
 		for _, s := range spans {
 			for i := s.Lo; i < s.Hi; i++ {
 				n.Bools = append(n.Bools, bitmap[i>>3]>>(i&7)&1)
@@ -75,7 +75,7 @@ func widenHalf(half uint16) float64 {
 // gather appends the values in spans, converted.
 func gather[To, From arrow.NumericType](dst []To, src []From, spans []spread.Span) []To {
 	at, count := len(dst), total(spans)
-	dst = grow(dst, count)[:at+count]
+	dst = column.Room(dst, count)[:at+count]
 	for _, s := range spans {
 		into := dst[at:][:s.Hi-s.Lo]
 		for i, v := range src[s.Lo:s.Hi] {
@@ -94,7 +94,7 @@ func borrow[T int64 | float64](l *lowering, dst *[]T, data arrow.ArrayData, span
 		return
 	}
 	if src = src[spans[0].Lo:spans[0].Hi]; !l.wrap {
-		*dst = append(grow(*dst, len(src)), src...)
+		*dst = append(column.Room(*dst, len(src)), src...)
 		return
 	}
 	own := *dst
@@ -216,7 +216,7 @@ func (l *lowering) appendBytes(dst *column.Text, data arrow.ArrayData, spans []s
 		l.unwraps = append(l.unwraps, func() { *dst = own })
 		return
 	}
-	if dst.Offsets = grow(dst.Offsets, total(spans)+1); len(dst.Offsets) == 0 {
+	if dst.Offsets = column.Room(dst.Offsets, total(spans)+1); len(dst.Offsets) == 0 {
 		dst.Offsets = append(dst.Offsets, 0)
 	}
 	switch id {
@@ -229,7 +229,7 @@ func (l *lowering) appendBytes(dst *column.Text, data arrow.ArrayData, spans []s
 		for _, s := range spans {
 			for i := s.Lo; i < s.Hi; i++ {
 				value := valueAt(i)
-				dst.Data = grow(dst.Data, len(value))
+				dst.Data = column.Room(dst.Data, len(value))
 				dst.Append(value)
 			}
 		}
@@ -240,7 +240,7 @@ func appendContiguous[T int32 | int64](dst *column.Text, data arrow.ArrayData, s
 	offsets, content := buffer[T](data, 1), buffer[byte](data, 2)
 	for _, s := range spans {
 		shift, values := T(len(dst.Data))-offsets[s.Lo], content[offsets[s.Lo]:offsets[s.Hi]]
-		dst.Data = append(grow(dst.Data, len(values)), values...)
+		dst.Data = append(column.Room(dst.Data, len(values)), values...)
 		for _, end := range offsets[s.Lo+1 : s.Hi+1] {
 			dst.Offsets = append(dst.Offsets, int32(end+shift))
 		}

@@ -149,20 +149,12 @@ func measureText(offsets, starts []int32, text *column.Text, picked []int32) (si
 
 // gatherText copies strings into data, which has column.Slack bytes to spare.
 func gatherText(data []byte, offsets, starts []int32, from []byte) {
-	const word = column.Slack / 2
-	at := 0
+	var at int32
 	for slot, end := range offsets[1:] {
-		size := int(end) - at
-		if size == 0 {
-			continue
+		if end != at {
+			column.Move(data[at:end], from[starts[slot]:][:end-at])
+			at = end
 		}
-		if source := from[starts[slot]:]; size > column.Slack || len(source) < column.Slack {
-			copy(data[at:], source[:size])
-		} else { // a move of fixed size needs no call
-			to := (*[column.Slack]byte)(data[at:])
-			*(*[word]byte)(to[:]), *(*[word]byte)(to[word:]) = [word]byte(source), [word]byte(source[word:])
-		}
-		at = int(end)
 	}
 }
 

@@ -1,6 +1,10 @@
 package scan
 
-import "github.com/flightd/flightd/spread"
+import (
+	"slices"
+
+	"github.com/flightd/flightd/spread"
+)
 
 // split says where some fields are in the objects of one node.
 type split struct {
@@ -9,6 +13,8 @@ type split struct {
 	// The entries of shape i that are fields but not dense are sparse[starts[i]:starts[i+1]].
 	starts []int32
 	sparse []sparseEntry
+	// If only one field is not dense, and it has a node of its own, places has its value for each object.
+	places []int32
 }
 
 type sparseEntry struct{ slot, field int32 }
@@ -36,6 +42,15 @@ func newSplit(n *spread.Node, set *fieldSet) *split {
 		}
 		s.starts[id+1] = int32(len(s.sparse))
 	}
+	if len(s.sparse) > 0 && n.Rest == nil && len(set.keys) <= 2 && !slices.ContainsFunc(s.sparse, func(e sparseEntry) bool { return e.field != s.sparse[0].field }) {
+		s.places = make([]int32, len(n.ShapeIDs))
+		var next int32
+		for object, shape := range n.ShapeIDs {
+			has := s.starts[shape+1] - s.starts[shape]
+			s.places[object] = next | (has - 1)
+			next += has
+		}
+	}
 	return s
 }
 
@@ -56,6 +71,14 @@ func (f *frame) fields(objects vector, set *fieldSet) []vector {
 		}
 	}
 	if len(s.sparse) == 0 {
+		return fields
+	}
+	if lone := s.sparse[0].field; s.places != nil {
+		if objects.run {
+			fields[lone] = vectorOf(s.children[lone], s.places[objects.at[0]:][:objects.slots])
+		} else {
+			fields[lone] = vectorOf(s.children[lone], lookUp(f.scratch, s.places, objects.at))
+		}
 		return fields
 	}
 	members := n.Members()

@@ -77,6 +77,15 @@ func refine[T int32 | int64](g *group, values []T) bool {
 		code  int32
 		value T
 	}
+	broken := 0 // in a sample, which spares most columns the full pass
+	for slot := len(values) - 1; slot >= 0; slot -= len(values)/32 + 1 {
+		if values[slot] != values[g.firsts[g.codes[slot]]] {
+			broken++
+		}
+	}
+	if broken > 6 {
+		return false
+	}
 	var strays []int32
 	changes, previous := 0, values[0]
 	for slot, code := range g.codes {

@@ -64,7 +64,8 @@ type Header struct {
 
 	blocks []block
 	inline []byte
-	size   int // when parsed, roughly
+	values int64 // in all nodes
+	size   int   // when parsed, roughly
 }
 
 // block is a unit of reading. Its stored bytes end with their checksum.

@@ -163,6 +163,7 @@ func (h *Header) readOutline(c *column.Cursor, ends []int, depth int) *Outline {
 		}
 		o.groupSize = c.Int(int(o.Counts[o.grouped]))
 	}
+	h.values += int64(o.Len)
 	o.Stats = readStats(c)
 	for range c.Int(maxZones) {
 		o.Zones = append(o.Zones, readStats(c))

@@ -82,8 +82,7 @@ func (p *Projection) Walk(o *Outline, visit func(*Outline)) {
 
 // Weight estimates the bytes of a spread that p decodes to, by their share of its values.
 func (p *Projection) Weight(h *Header) int {
-	var reached, total int64
+	var reached int64
 	p.Walk(h.Root, func(o *Outline) { reached += int64(o.Len) })
-	Everything.Walk(h.Root, func(o *Outline) { total += int64(o.Len) })
-	return int(h.Weight * reached / max(total, 1))
+	return int(h.Weight * reached / max(h.values, 1))
 }

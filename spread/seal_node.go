@@ -15,9 +15,9 @@ type place struct {
 
 // sealing is what encoding a node found out that its summary needs too.
 type sealing struct {
-	repetitive bool // its strings
-	bounded    bool // whether low and high bound its integers
-	low, high  int64
+	strings   *column.Text // with their dictionary; valid while it is sealed
+	bounded   bool         // whether low and high bound its integers
+	low, high int64
 }
 
 func (s *sealing) admit(low, high int64) {
@@ -56,7 +56,7 @@ func (e *Encoder) node(s sibling, at place) *Outline {
 			e.values(o, n, k)
 		}
 	}
-	n.sealing = sealing{repetitive: s.strings != nil && 4*s.strings.Entries() <= s.strings.Len()}
+	n.sealing = sealing{strings: s.strings}
 	e.header.Weight += int64(n.Len + 8*(n.Len-int(o.Counts[Null])) + n.Strings.Size() + n.Numbers.Size() + n.Binaries.Size())
 	e.measure(o, n, s.strings, at)
 

@@ -74,14 +74,7 @@ func (s *Summary) addRun(n *Node, k Kind, lo, hi int) {
 			traits |= numberTraits(n.Numbers.At(i))
 		}
 	case String:
-		if n.sealing.repetitive {
-			s.Repeated += int64(hi - lo)
-		}
-		for i := lo; n.Cells != nil && i < hi && !s.Cells.Final(); i++ {
-			if i == lo || !bytes.Equal(n.Strings.At(i), n.Strings.At(i-1)) {
-				s.Cells |= n.Cells.Traits(n.Strings.At(i))
-			}
-		}
+		s.addStrings(n, lo, hi)
 	case Temporal:
 		traits |= temporalTraits(n.Times[lo:hi], Nanos(n.Type))
 	case Array:
@@ -104,6 +97,23 @@ func (s *Summary) addCodes(n *Node, codes []int32) {
 	}
 	for _, code := range codes {
 		s.add(n.Elem, int(code), int(code)+1)
+	}
+}
+
+func (s *Summary) addStrings(n *Node, lo, hi int) {
+	stored := n.sealing.strings
+	if 4*stored.Entries() <= stored.Len() {
+		s.Repeated += int64(hi - lo)
+	}
+	if n.Cells == nil {
+		return
+	}
+	text := n.Strings.At
+	if hi-lo == stored.Len() {
+		text, hi = stored.Entry, stored.Entries()
+	}
+	for i := lo; i < hi && !s.Cells.Final(); i++ {
+		s.Cells |= n.Cells.Traits(text(i))
 	}
 }
 

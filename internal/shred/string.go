@@ -46,12 +46,9 @@ func (s *Shredder) string(n *spread.Node, i int) int {
 		}
 		t.Data = data
 		end--
-	case size <= 32 && cap(t.Data)-at >= 32 && len(text)-i >= 32: // a fixed move, without a call
-		*(*[16]byte)(t.Data[at : at+16]) = [16]byte(text[i : i+16])
-		*(*[16]byte)(t.Data[at+16 : at+32]) = [16]byte(text[i+16 : i+32])
-		t.Data = t.Data[:at+size]
 	default:
-		t.Data = append(column.Room(t.Data, size+32), text[i:end]...)
+		t.Data = column.Room(t.Data, size)[:at+size]
+		column.Move(t.Data[at:], text[i:end])
 	}
 	t.End()
 	n.Mark(spread.String)
@@ -63,7 +60,7 @@ func (s *Shredder) unescape(dst []byte, i int) ([]byte, int) {
 	text := s.text
 	for i != failed {
 		end := plainEnd(text, i)
-		dst, i = append(column.Room(dst, end-i+32), text[i:end]...), end
+		dst, i = append(column.Room(dst, end-i), text[i:end]...), end
 		switch {
 		case i == len(text):
 			return dst, s.expected("the end of a string", i)

@@ -63,7 +63,7 @@ func (d *Decoder) prefixed(c *Cursor, t *Text, size int) {
 			c.Require(false)
 			return
 		}
-		copy(entry, previous[:n])
-		suffixes, previous = suffixes[copy(entry[n:], suffixes):], entry
+		Move(entry, previous[:n])
+		suffixes, previous = suffixes[Move(entry[n:], suffixes[:len(entry)-int(n)]):], entry
 	}
 }

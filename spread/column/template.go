@@ -67,20 +67,27 @@ func (d *Decoder) template(c *Cursor, t *Text, size int) {
 	places := digitPlaces(&skeletons)
 	at := int(t.Offsets[0])
 	end := at + size
+	// Neighbours share their first digits, so each entry starts as a copy of the last one like it.
+	type last struct {
+		text   []byte
+		number uint64
+	}
+	lasts := make([]last, kinds)
+	for id := range lasts {
+		lasts[id].text = skeletons.Entry(id)
+	}
 	for i, id := range ids {
-		skeleton := skeletons.Entry(int(id))
-		if len(skeleton) > end-at {
-			break
-		}
-		entry := t.Data[at:]
-		at += copy(entry, skeleton)
-		t.Offsets[i+1] = int32(at)
-		putDigits(entry, places[id], uint64(numbers[i]))
-		if i == len(ids)-1 && at == end {
+		like, number := &lasts[id], uint64(numbers[i])
+		if len(like.text) > end-at {
+			c.Require(false)
 			return
 		}
+		entry := t.Data[at : at+len(like.text)]
+		at += Move(entry, like.text)
+		putDigits(entry, places[id], number, like.number)
+		t.Offsets[i+1], like.text, like.number = int32(at), entry, number
 	}
-	c.Require(false)
+	c.Require(at == end)
 }
 
 // digitPlaces returns where the last digits of each skeleton are, the last first.
@@ -99,13 +106,14 @@ func digitPlaces(skeletons *Text) [][]int32 {
 	return places
 }
 
-func putDigits(s []byte, places []int32, number uint64) {
-	for ; len(places) >= 2; places = places[2:] {
+// putDigits writes a number over another, at some places, the last first.
+func putDigits(s []byte, places []int32, number, old uint64) {
+	for ; len(places) >= 2 && number != old; places = places[2:] {
 		pair := number % 100
-		number /= 100
+		number, old = number/100, old/100
 		s[places[0]], s[places[1]] = digitPairs[2*pair+1], digitPairs[2*pair]
 	}
-	if len(places) == 1 {
+	if len(places) == 1 && number != old {
 		s[places[0]] = '0' + byte(number%10)
 	}
 }

@@ -34,7 +34,9 @@ func (t *Text) At(i int) []byte {
 
 // Append adds an entry.
 func (t *Text) Append(value []byte) {
-	t.Data = append(Room(t.Data, len(value)), value...)
+	at := len(t.Data)
+	t.Data = Room(t.Data, len(value))[:at+len(value)]
+	Move(t.Data[at:], value)
 	t.End()
 }
 
@@ -78,3 +80,14 @@ func (t *Text) Size() int {
 
 // slice returns entries lo to hi, uncopied.
 func (t *Text) slice(lo, hi int) Text { return Text{Offsets: t.Offsets[lo : hi+1], Data: t.Data} }
+
+// Move copies src to the start of dst, and returns its length. It may overwrite up to
+// Slack bytes of dst's capacity past that: a move of a fixed size needs no call.
+func Move(dst, src []byte) int {
+	if len(src) <= Slack && cap(src) >= Slack && cap(dst) >= Slack {
+		first, second := [Slack / 2]byte(src[:Slack]), [Slack / 2]byte(src[Slack/2:Slack])
+		*(*[Slack / 2]byte)(dst[:Slack]), *(*[Slack / 2]byte)(dst[Slack/2 : Slack]) = first, second
+		return len(src)
+	}
+	return copy(dst, src)
+}
