@@ -164,6 +164,9 @@ func (p *parser) opaque() arrow.DataType {
 	p.expect(",")
 	p.label("vendor_name", "=")
 	vendor := p.dottedName()
+	if name == "" || vendor == "" {
+		p.failAt(p.mark(), "an opaque type needs a type_name and a vendor_name")
+	}
 	p.expect("]")
 	return extensions.NewOpaqueType(storage, name, vendor)
 }

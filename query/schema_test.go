@@ -111,5 +111,6 @@ func FuzzSchema(f *testing.F) {
 	for text := range typeCases {
 		f.Add("a: " + text + `, "b c": struct<d: ` + text + " not null>")
 	}
+	f.Add("a: extension<arrow.opaque[binary,,]>")
 	fuzzRoundTrip(f, ParseSchema, IndentSchema, (*arrow.Schema).Equal)
 }
