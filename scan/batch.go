@@ -12,7 +12,7 @@ const (
 	// Batches of this size stay in cache between building and sending. Wide schemas get
 	// larger ones, since each array has a price on both ends whatever its length.
 	idealBatchBytes = 1 << 20
-	idealArrayBytes = 2 << 10
+	idealArrayBytes = 4 << 10
 
 	maxBatchBytes = 4<<20 - 256<<10 // under gRPC's usual limit, with room for framing
 	maxBatchRows  = 1 << 17
@@ -22,7 +22,7 @@ const (
 // send builds some rows into batches of the right size, and hands them over.
 func (t *task) send(s *spreadScan, f *frame, r rows) error {
 	overhead := arrayOverhead * t.plan.arrays
-	ideal := min(max(idealBatchBytes, idealArrayBytes*t.plan.arrays), maxBatchBytes*3/4)
+	ideal := min(max(idealBatchBytes, idealArrayBytes*t.plan.arrays), maxBatchBytes*7/8)
 	most := maxBatchRows // falls after a failure, which in the end singles out the row to blame
 	for lo := 0; lo < r.count(); {
 		rowBytes := int(t.rowBytes.Load())
