@@ -174,7 +174,8 @@ func (f *feed) blockSize() (size int, known bool) {
 	full := int(float64(f.Loader.weight) / f.block.weight)
 	read, total := f.bytes.Load(), f.total.Load()
 	if !f.endInSight || f.in.File.Size == 0 || read > total {
-		return full, false
+		// Blocks start small, so that a short stream too is shared among the workers.
+		return min(full, max(full/8, int(f.textBytes-int64(len(f.block.buf)))/2)), false
 	}
 	left := float64(total-read) + float64(f.in.Buffered())
 	if f.in.whole == nil && read > 0 {

@@ -180,7 +180,7 @@ func (f *frame) mapColumns(n *spread.Node) mapColumns {
 		if n.Type != nil && bare(n.Type).ID() == arrow.STRUCT {
 			m.keys = new(spread.Node)
 			for id := range n.Keys.Entries() {
-				m.keys.Strings.Append([]byte(spread.FieldName(string(n.Keys.Entry(id)))))
+				m.keys.Strings.Append(spread.FieldName(n.Keys.Entry(id)))
 			}
 		}
 		m.keys.Strings.Codes = ids

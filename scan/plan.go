@@ -223,6 +223,9 @@ func (c *compiler) compileWhere() error {
 func (c *compiler) readCells() {
 	c.plan.cells = map[string]cellReading{}
 	for _, f := range c.own.Fields {
+		if f.Traits&spread.IsColumn == 0 {
+			continue
+		}
 		for _, s := range []site{c.own.field(f.Key), c.own.field(f.Key).element()} {
 			if s.Traits&spread.HasCell != 0 {
 				c.plan.cells[f.Key] = cellReading{s.Cells, s.cellsAreText()}

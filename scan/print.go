@@ -22,7 +22,7 @@ type printer struct {
 	elem     *printer
 	children []*printer // by key id
 	labels   [][]byte   // by key id: a comma, the quoted key and a colon
-	members  *spread.Members
+	uniform  []int32    // the keys, if all objects have the same and each has a node of its own
 
 	union, isJSON bool
 	declared      []declaredField // of an Arrow struct, all of which are printed
@@ -169,16 +169,22 @@ func enclose(dst []byte, start int) []byte {
 }
 
 // appendLabel appends a comma, a quoted key and a colon.
-func appendLabel(dst []byte, key string) []byte {
+func appendLabel[T string | []byte](dst []byte, key T) []byte {
 	return append(record.AppendString(append(dst, ','), []byte(spread.FieldName(key))), ':')
 }
 
 // appendEntries appends the entries of an object, each after a comma.
 func (p *printer) appendEntries(dst []byte, object int) []byte {
-	if p.members == nil {
+	if p.children == nil {
 		p.prepareObjects()
 	}
-	shape, places := p.node.Shape(p.node.ShapeIDs[object]), p.members.Of(object)
+	if p.uniform != nil {
+		for _, key := range p.uniform {
+			dst = p.children[key].appendJSON(append(dst, p.labels[key]...), object)
+		}
+		return dst
+	}
+	shape, places := p.node.Shape(p.node.ShapeIDs[object]), p.node.Members().Of(object)
 	if p.declared != nil {
 		return p.appendDeclared(dst, shape, places)
 	}
@@ -213,16 +219,20 @@ func (p *printer) appendMember(dst []byte, object int) []byte {
 
 func (p *printer) prepareObjects() {
 	n := p.node
-	p.members, p.children = n.Members(), make([]*printer, n.Keys.Entries())
-	p.labels = make([][]byte, len(p.children))
+	p.children, p.labels = make([]*printer, n.Keys.Entries()), make([][]byte, n.Keys.Entries())
 	text := make([]byte, 0, n.Keys.Size()+4*len(p.labels))
+	var last *printer
 	for id := range p.children {
 		start := len(text)
-		text = appendLabel(text, string(n.Keys.Entry(id)))
+		text = appendLabel(text, n.Keys.Entry(id))
 		p.labels[id] = text[start:]
-		if child := n.Child(int32(id)); child != nil {
-			p.children[id] = p.frame.printer(child)
+		if child := n.Child(int32(id)); child != nil && (last == nil || last.node != child) {
+			last = p.frame.printer(child)
 		}
+		p.children[id] = last
+	}
+	if n.Shapes.Entries() == 1 && n.Rest == nil && n.Type == nil {
+		p.uniform = n.Shape(0)
 	}
 	if t, ok := bare(n.Type).(*arrow.StructType); ok {
 		p.places = repeated(nil, len(p.children), missing)

@@ -181,8 +181,10 @@ func (s site) keys() []string {
 }
 
 // has reports whether some row or some load's schema has the key.
-func (s site) has(key string) bool {
-	return s.Field(key) != nil || slices.ContainsFunc(s.declared, func(parent arrow.Field) bool {
+func (s site) has(key string) bool { return s.Field(key) != nil || s.declaresField(key) }
+
+func (s site) declaresField(key string) bool {
+	return slices.ContainsFunc(s.declared, func(parent arrow.Field) bool {
 		_, ok := memberOf(parent.Type, key)
 		return ok && bare(parent.Type).ID() == arrow.STRUCT
 	})
@@ -229,7 +231,7 @@ func (s site) structKeys() (fields []string, rest string) {
 		fields = slices.DeleteFunc(fields, func(key string) bool {
 			f := s.Field(key)
 			return f != nil && f.Traits&spread.IsColumn == 0 && 100*f.Len() < s.Filled && s.chosen.key(key) == nil &&
-				len(s.field(key).declared) == 0
+				!s.declaresField(key)
 		})
 	}
 	if len(fields) < count || s.Rest != nil {

@@ -2,7 +2,6 @@ package spread
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -53,9 +52,13 @@ func RepeatKey(name string, repeats int) string {
 }
 
 // FieldName returns the name that a key stands for.
-func FieldName(key string) string {
-	name, _, _ := strings.Cut(key, occurrenceMark)
-	return name
+func FieldName[T string | []byte](key T) T {
+	for i := range len(key) {
+		if key[i] == occurrenceMark[0] {
+			return key[:i]
+		}
+	}
+	return key
 }
 
 // Storage returns t without its extension.

@@ -26,11 +26,15 @@ func frozenJSON() (rows []string) {
 	r := rand.NewPCG(1, 2)
 	for i := range uint64(4200) {
 		pick, id := r.Uint64()%40, r.Uint64()
+		noise := "null"
+		if i%20 == 0 {
+			noise = fmt.Sprintf("0.%016d", r.Uint64()%1e16)
+		}
 		rows = append(rows, fmt.Sprintf(
 			`{"n":%d,"id":"%016x","also":["%016x"],"code":%d,"name":"name %d","run":%d,"few":%d,"ns":%d,"price":%d.%02d,"at":"2026-01-01T00:%02d:%02dZ",`+
-				`"url":"https://example.com/%x","mixed":%s,"by":{"k%d":true}}`,
+				`"url":"https://example.com/%x","mixed":%s,"by":{"k%d":true},"noise":%s}`,
 			i, id, id, pick*1000, pick, i/300*7%5, 1<<(r.Uint64()%6*9), r.Uint64()%9999*1e9, pick, i%100, i/70, i%60,
-			i*i*i, []string{`1e3`, `null`, `"x"`, `[]`, `{}`, `false`}[i%6], r.Uint64()%900))
+			i*i*i, []string{`1e3`, `null`, `"x"`, `[]`, `{}`, `false`}[i%6], r.Uint64()%900, noise))
 	}
 	return rows
 }

@@ -31,11 +31,9 @@ func longDecimalFloat(mantissa int64, scale uint8) float64 {
 	up, down := bits.LeadingZeros64(dividend), bits.LeadingZeros64(divisor)
 	dividend <<= up
 	quotient, remainder := bits.Div64(dividend>>2, dividend<<62, divisor<<down)
-	if remainder != 0 {
-		quotient |= 1 // far below the 53 bits kept, this only breaks a tie
-	}
-	power := math.Float64frombits(uint64(1023+down-up-62-int(scale)) << 52)
-	return math.Copysign(float64(int64(quotient))*power, float64(mantissa))
+	quotient |= min(remainder, 1) // far below the 53 bits kept, this only breaks a tie
+	signedPower := math.Float64frombits(uint64(mantissa)&(1<<63) | uint64(1023+down-up-62-int(scale))<<52)
+	return float64(int64(quotient)) * signedPower
 }
 
 var powersOfFive = func() (powers [28]uint64) {
@@ -48,6 +46,12 @@ var powersOfFive = func() (powers [28]uint64) {
 
 // AppendDecimal appends mantissa over ten to the scale, with scale digits after the point, if any.
 func AppendDecimal(dst []byte, mantissa int64, scale uint8) []byte {
+	if at := len(dst); scale == 0 && uint64(mantissa) < 1e8 && cap(dst)-at >= 8 { // most integers
+		digits := eightDigits(uint64(mantissa))
+		zeroBits := bits.TrailingZeros64(digits|1<<56) &^ 7
+		binary.LittleEndian.PutUint64(dst[at:at+8], (digits|zeros)>>zeroBits)
+		return dst[:at+8-zeroBits/8]
+	}
 	dst = AppendDecimals(dst, []int64{mantissa}, []uint8{scale})
 	return dst[:len(dst)-1]
 }

@@ -17,7 +17,7 @@ func TestDecimalsAgainstBigNumbers(t *testing.T) {
 			mantissa, scale = math.MinInt64, uint8(i)
 		}
 		exact := new(big.Rat).SetFrac(big.NewInt(mantissa), new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil))
-		if got, want := string(AppendDecimal([]byte("x"), mantissa, scale)), "x"+exact.FloatString(int(scale)); got != want {
+		if got, want := string(AppendDecimal(append(make([]byte, 0, 1+i%2*40), 'x'), mantissa, scale)), "x"+exact.FloatString(int(scale)); got != want {
 			t.Fatalf("printed %s, want %s", got, want)
 		}
 		if want, _ := exact.Float64(); DecimalFloat(mantissa, scale) != want {

@@ -135,6 +135,8 @@ func TestDecimals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { roundTrip(t, scaled, generate, encodeDecimals, decodeDecimals) })
 	}
+	noise := func(r *rand.Rand, _ int) decimal { return decimal{r.Int64N(1e17), uint8(15 + r.IntN(3))} }
+	t.Run("noise", func(t *testing.T) { roundTrip(t, planes, noise, encodeDecimals, decodeDecimals) })
 }
 
 func TestFloats(t *testing.T) {

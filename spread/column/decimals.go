@@ -29,6 +29,7 @@ func (e *Encoder) decimals(mantissas []int64, scales []uint8) {
 	shared := commonest(scales)
 	marks, aligned := e.borrow(len(scales)), e.borrow(len(scales))[:0]
 	otherMantissas, otherScales := e.borrow(len(scales))[:0], []uint8(nil)
+	defer e.giveBack(marks, aligned, otherMantissas)
 	padded := false
 	for i, m := range mantissas {
 		scale := scales[i]
@@ -43,6 +44,16 @@ func (e *Encoder) decimals(mantissas []int64, scales []uint8) {
 		marks[i] = trimmed
 		padded = padded || m%10 == 0 && scale > 1
 	}
+	// Noise gains nothing from a shared scale, and is much quicker to read without one.
+	if len(aligned) >= 128 && meanDeltaWidth(aligned, 2) > 44 {
+		for i, scale := range scales {
+			marks[i] = int64(scale)
+		}
+		e.begin(plain)
+		e.ints(marks, 1<<runs)
+		e.ints(mantissas, anyTransform)
+		return
+	}
 	if padded {
 		for i, scale := range scales {
 			marks[i] *= int64(scale) + 1
@@ -52,11 +63,9 @@ func (e *Encoder) decimals(mantissas []int64, scales []uint8) {
 	e.Out = AppendInt(append(e.Out, shared), len(aligned))
 	e.ints(marks, 1<<runs)
 	e.ints(aligned, anyTransform)
-	e.giveBack(marks, aligned)
 	if len(otherScales) > 0 {
 		e.decimals(otherMantissas, otherScales)
 	}
-	e.giveBack(otherMantissas)
 }
 
 // commonest returns the scale of most of a sample.
@@ -81,7 +90,15 @@ func DecodeDecimals(d *Decoder, c *Cursor, count int, spans []Span, maxScale uin
 }
 
 func (d *Decoder) decimals(c *Cursor, mantissas, scales []int64, maxScale, group int64) {
-	c.Require(Encoding(c.Byte()) == scaled && group <= maxScale)
+	encoding := Encoding(c.Byte())
+	if encoding == plain {
+		d.ints(c, scales)
+		d.ints(c, mantissas)
+		low, high := Extremes(scales)
+		c.Require(low >= 1 && high <= maxScale)
+		return
+	}
+	c.Require(encoding == scaled && group <= maxScale)
 	shared, count := int64(c.Byte()), c.Int(len(scales))
 	d.ints(c, scales)
 	aligned := d.next(c, count)
