@@ -57,7 +57,28 @@ func (l *Loader) addBatch(s *arrow.Schema, columns []arrow.Array, count int64) e
 	}
 	rows := array.NewData(l.batches.rowType, int(count), []*memory.Buffer{nil}, children, 0, 0)
 	defer rows.Release()
+	if b := l.batches; len(b.runs) > 0 && !sameOrders(b.runs[len(b.runs)-1].rows, rows) {
+		l.batches = b.sibling()
+		if err := l.pipeline.submit(b); err != nil {
+			return err
+		}
+	}
 	return l.addRun(rows, spread.Span{Hi: rows.Len()})
+}
+
+// sameOrders reports whether two arrays have the same ordered dictionaries. A spread joins
+// the dictionaries of its batches, which would change how the values of any others compare.
+func sameOrders(a, b arrow.ArrayData) bool {
+	if t, ok := spread.Storage(a.DataType()).(*arrow.DictionaryType); ok && t.Ordered && a.Dictionary() != b.Dictionary() {
+		if !arrow.TypeEqual(a.DataType(), b.DataType()) {
+			return false
+		}
+		x, y := array.MakeFromData(a.Dictionary()), array.MakeFromData(b.Dictionary())
+		defer x.Release()
+		defer y.Release()
+		return array.Equal(x, y)
+	}
+	return slices.EqualFunc(a.Children(), b.Children(), sameOrders)
 }
 
 // addRun adds rows to the job being filled, and starts that when it is full.

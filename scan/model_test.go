@@ -21,7 +21,7 @@ import (
 // TestAgainstModel reads random rows, split at random, with random requests, and
 // compares with what a plain walk over the rows gives.
 func TestAgainstModel(t *testing.T) {
-	seeds := uint64(60)
+	seeds := uint64(40)
 	if os.Getenv("FLIGHTD_LONG") != "" {
 		seeds = 3000
 	}

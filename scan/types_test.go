@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -190,5 +191,44 @@ func TestTypedPredicates(t *testing.T) {
 				t.Errorf("got %s, want %s", values(got), c[2])
 			}
 		})
+	}
+}
+
+func TestReadingLeavesTypesAlone(t *testing.T) {
+	const typ = "dictionary<values=timestamp[s, tz=Asia/Tokyo], indices=int8>"
+	d := loads(t, typ+":: 1")
+	_, err := d.read(t, query.Request{})
+	must(t, err)
+	d.summary.Merge(&loads(t, typ+":: 2").summary)
+	if got := Infer(&d.summary).Field(0).Type; got.ID() != arrow.DICTIONARY {
+		t.Errorf("the type became %v", got)
+	}
+}
+
+func TestBatchesKeepTheirOrderedDictionaries(t *testing.T) {
+	schema, err := query.ParseSchema("v: dictionary<values=string, indices=int8, ordered=1>")
+	must(t, err)
+	var out sink
+	l, err := ingest.NewLoader(t.Context(), &out, ingest.Options{})
+	must(t, err)
+	defer l.Close()
+	for _, rows := range []string{`[{"v":"low"},{"v":"high"}]`, `[{"v":"low"},{"v":"mid"},{"v":"high"}]`} {
+		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+		must(t, err)
+		must(t, l.Batch(batch))
+	}
+	_, err = l.Finish()
+	must(t, err)
+	d := new(dataset).add(t, out...)
+	p, err := Compile(query.Request{}, &d.summary)
+	must(t, err)
+	r := p.Read(t.Context(), d.parts)
+	defer r.Release()
+	var last string
+	for r.Next() {
+		last = r.RecordBatch().Column(0).(*array.Dictionary).Dictionary().String()
+	}
+	if last != `["low" "mid" "high"]` {
+		t.Errorf("the last dictionary is %s", last)
 	}
 }

@@ -68,9 +68,6 @@ func (l local) read(ctx context.Context, r query.Request, use func(endpoint) err
 	if err != nil {
 		return err
 	}
-	if whole := r.Select == nil && r.Where == "" && r.Limit == nil; whole && q.Bytes > 1<<20 {
-		expectMuchWork()
-	}
 	if hasOneEndpoint(r) {
 		return useOnce(q.Read(ctx), use)
 	}
@@ -106,13 +103,6 @@ func (l local) startLoad(ctx context.Context, dataset string, w store.WriteOptio
 type localUpload struct {
 	*ingest.Loader
 	write *store.Write
-}
-
-func (u *localUpload) Paths(paths ...string) error {
-	if areLarge(paths) {
-		expectMuchWork()
-	}
-	return u.Loader.Paths(paths...)
 }
 
 func (u *localUpload) Commit() (result store.WriteResult, report ingest.Report, err error) {

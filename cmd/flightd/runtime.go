@@ -7,8 +7,6 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"runtime/pprof"
-
-	"github.com/flightd/flightd/internal/arena"
 )
 
 // tuneCollector stands in for GOGC and GOMEMLIMIT, unless the user has set them.
@@ -33,25 +31,6 @@ func followLiveHeap(floor int64) {
 	live := int64(sample[0].Value.Uint64())
 	debug.SetMemoryLimit(max(floor, live+live/4+64<<20))
 	runtime.AddCleanup(new(*byte), followLiveHeap, floor) // garbage, so the next collection finds it
-}
-
-// expectMuchWork prepares the heap for a long run. That takes a few milliseconds,
-// which a short one would not win back.
-func expectMuchWork() { arena.PreferHugePages(256 << 20) }
-
-// areLarge reports whether files hold megabytes, or may: a folder or a pipe does not say.
-func areLarge(paths []string) bool {
-	var total int64
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() {
-			return true
-		}
-		if total += info.Size(); total > 4<<20 {
-			return true
-		}
-	}
-	return false
 }
 
 // startProfile writes a CPU profile to the file that FLIGHTD_CPUPROFILE names, if any.

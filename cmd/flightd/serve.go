@@ -71,7 +71,6 @@ func (s *serve) run(ctx context.Context, st *store.Store, storeName string) (err
 	if *s.retention < time.Second {
 		return fmt.Errorf("--retention is %v: give at least 1s, since files that are being written are kept only that long", *s.retention)
 	}
-	expectMuchWork()
 	signal.Ignore(syscall.SIGPIPE) // losing the reader of the log must not end the server
 	ctx, stop := interruptible(ctx)
 	defer stop()

@@ -112,8 +112,11 @@ func (c *Client) explain(err error) error {
 		return err
 	}
 	if cause, ok := strings.CutPrefix(err.Error(), "connection error: desc = "); ok {
-		return fault.Unavailable.Errorf("cannot reach %s (%s): check that flightd serve runs there, and that both sides agree on TLS",
-			c.uri, strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "))
+		advice := "check that flightd serve runs there, and that both sides agree on TLS"
+		if strings.Contains(cause, "unknown authority") {
+			advice = "give its certificate, or that of its authority, with --tls-ca"
+		}
+		return fault.Unavailable.Errorf("cannot reach %s (%s): %s", c.uri, strings.TrimPrefix(strings.Trim(cause, `"`), "transport: "), advice)
 	}
 	if strings.Contains(err.Error(), "error reading from server") {
 		return fault.Unavailable.Errorf("lost the connection to %s (%w): try again once the server is back; "+

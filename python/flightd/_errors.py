@@ -66,4 +66,6 @@ def translated(uri: str) -> Iterator[None]:
         if text.startswith("failed to connect"):
             cause = text.rpartition(": ")[2]
             text = f"cannot reach {uri} ({cause}): check the address and TLS settings, and that `flightd serve` runs"
+            if uri.startswith("grpc+tls"):
+                text += "; a self-signed certificate needs tls_ca"
         raise kind(text) from None

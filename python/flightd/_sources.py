@@ -64,7 +64,10 @@ def _table(data: Any) -> pa.Table | None:
     if "pandas" in libraries and hasattr(data, "columns"):
         # An index is data if it has a name. pandas' metadata would be untrue after the next append.
         named = any(name is not None for name in data.index.names)
-        return pa.Table.from_pandas(data, preserve_index=named).replace_schema_metadata()
+        try:
+            return pa.Table.from_pandas(data, preserve_index=named).replace_schema_metadata()
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise TypeError(f"{error.args[-1]}: to keep values of several kinds, write to_dict('records')") from None
     if "polars" in libraries and hasattr(data, "lazy"):
         return data.lazy().collect().to_arrow()
     return None
