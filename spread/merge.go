@@ -70,7 +70,7 @@ func (m *Merger) copy(s *Sealed, keep []Span) (done []*Sealed, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.rows != nil && !(sameOrders(m.rows, rows) && m.admit(r.Header)) {
+	if m.rows != nil && (!sameOrders(m.rows, rows) || !m.admit(r.Header)) {
 		done = m.Flush()
 	}
 	if m.rows == nil {
