@@ -10,6 +10,10 @@ import (
 	"github.com/flightd/flightd/spread/column"
 )
 
+// eagerWeight is how much output is fetched from a slow store before it is known
+// that a row will match, since that costs less than another round trip.
+const eagerWeight = 2 << 20
+
 // task scans some neighbouring spreads of one file, on a goroutine of its own.
 type task struct {
 	*Reader
@@ -106,7 +110,11 @@ func (t *task) match() error {
 	if p.where == nil || len(p.unnest) > 0 {
 		return nil
 	}
-	if err := spread.Fetch(t.ctx, readers, p.tested, &t.counters.io); err != nil {
+	wanted := p.tested
+	if t.file.Slow() && len(readers) > 0 && len(readers)*p.needed.Weight(readers[0].Header) <= eagerWeight {
+		wanted = wanted.Union(p.needed)
+	}
+	if err := spread.Fetch(t.ctx, readers, wanted, &t.counters.io); err != nil {
 		return err
 	}
 	for _, s := range t.spreads {

@@ -110,6 +110,11 @@ func (d *Decoder) decimals(c *Cursor, mantissas, scales []int64, maxScale, group
 	if c.Err != nil {
 		return
 	}
+	if low, high := Extremes(scales); low == high && high == shared+1 && count == len(scales) { // all of one scale
+		copy(mantissas, aligned)
+		Fill(scales, shared)
+		return
+	}
 	next := 0
 	for i, mark := range scales {
 		if mark == apart && i-next < len(otherScales) {

@@ -127,6 +127,11 @@ func meanDeltaWidth(values []int64, lag int) float64 {
 func DecodeInts[T Integer](d *Decoder, c *Cursor, count int, spans []Span) []T {
 	out := lend[T](d, c, Total(spans))
 	for p := range d.pages(c, count, spans) {
+		if len(p.Rest) > 0 && Encoding(p.Rest[0]) == constant { // as most tags, shapes and lengths are
+			p.Byte()
+			Fill(out[p.at:][:Total(p.pieces)], T(p.Varint()))
+			continue
+		}
 		decodePage(d, p, out, d.ints)
 	}
 	return out
