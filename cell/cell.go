@@ -109,15 +109,6 @@ func trim(text []byte) []byte {
 	return bytes.Trim(text, " ")
 }
 
-// cutDigits splits text after its leading digits.
-func cutDigits(text []byte) (digits, rest []byte) {
-	i := 0
-	for i < len(text) && text[i]-'0' <= 9 {
-		i++
-	}
-	return text[:i], text[i:]
-}
-
 // cutPrefix removes prefix from *text, if it is there.
 func cutPrefix(text *[]byte, prefix string) bool {
 	if len(*text) < len(prefix) || string((*text)[:len(prefix)]) != prefix {

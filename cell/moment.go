@@ -3,6 +3,8 @@ package cell
 import (
 	"bytes"
 	"time"
+
+	"github.com/flightd/flightd/internal/scalar"
 )
 
 // moment is a date, perhaps with a time of day and an offset from UTC.
@@ -63,7 +65,7 @@ func cutDate(text []byte) (parts [3]part, rest []byte, ok bool) {
 }
 
 func cutPart(text []byte) (p part, rest []byte, ok bool) {
-	if digits, rest := cutDigits(text); len(digits) > 0 {
+	if digits, rest := scalar.CutDigits(text); len(digits) > 0 {
 		return part{atoi(digits), len(digits)}, rest, len(digits) <= 2 || len(digits) == 4
 	}
 	n := 0
@@ -123,7 +125,7 @@ func (m *moment) parseClock(text []byte) bool {
 	if !cutPrefix(&text, "T") && !cutPrefix(&text, " ") && !cutPrefix(&text, ", ") {
 		return false
 	}
-	hour, text := cutDigits(text)
+	hour, text := scalar.CutDigits(text)
 	if len(hour) == 0 || len(hour) > 2 || !cutPrefix(&text, ":") || !cutPair(&text, &m.minute) {
 		return false
 	}
@@ -134,7 +136,7 @@ func (m *moment) parseClock(text []byte) bool {
 			return false
 		}
 		if len(text) > 1 && (text[0] == '.' || text[0] == ',') && text[1]-'0' <= 9 {
-			m.fraction, text = cutDigits(text[1:])
+			m.fraction, text = scalar.CutDigits(text[1:])
 			m.fraction = bytes.TrimRight(m.fraction, "0")
 		}
 	}

@@ -3,6 +3,8 @@ package cell
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/flightd/flightd/internal/scalar"
 )
 
 const maxDigits = 38 // of a decimal128
@@ -80,7 +82,7 @@ func parseNumber(text []byte, mark byte) (n number, ok bool) {
 		n.word = "Infinity"
 		return n, true
 	}
-	first, rest := cutDigits(text)
+	first, rest := scalar.CutDigits(text)
 	if len(first) > 1 && first[0] == '0' {
 		return n, false
 	}
@@ -90,13 +92,13 @@ func parseNumber(text []byte, mark byte) (n number, ok bool) {
 	}
 	n.whole = text[:len(text)-len(rest)]
 	if len(rest) > 1 && rest[0] == mark && rest[1]-'0' <= 9 {
-		n.fraction, rest = cutDigits(rest[1:])
+		n.fraction, rest = scalar.CutDigits(rest[1:])
 		n.marked = true
 	}
 	if len(rest) > 1 && rest[0]|0x20 == 'e' {
 		power := rest[1:]
 		_ = cutPrefix(&power, "-") || cutPrefix(&power, "+")
-		if digits, after := cutDigits(power); len(digits) > 0 {
+		if digits, after := scalar.CutDigits(power); len(digits) > 0 {
 			n.exponent, rest = rest, after
 		}
 	}
@@ -112,7 +114,7 @@ func (n *number) cutGroups(text []byte, mark byte) []byte {
 	for i, separator := range separators {
 		for rest := text; cutPrefix(&rest, separator); text = rest {
 			var group []byte
-			if group, rest = cutDigits(rest); len(group) != 3 {
+			if group, rest = scalar.CutDigits(rest); len(group) != 3 {
 				return text
 			}
 			n.digits += 3

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/flightd/flightd/cell"
+	"github.com/flightd/flightd/internal/arrowipc"
 )
 
 // FullWeight is about how many bytes of input make a full spread. Larger spreads
@@ -62,12 +63,7 @@ func FieldName[T string | []byte](key T) T {
 }
 
 // Storage returns t without its extension.
-func Storage(t arrow.DataType) arrow.DataType {
-	if ext, ok := t.(arrow.ExtensionType); ok {
-		return Storage(ext.StorageType())
-	}
-	return t
-}
+func Storage(t arrow.DataType) arrow.DataType { return arrowipc.Storage(t) }
 
 // IsString reports whether t is a string type of any layout.
 func IsString(t arrow.DataType) bool {

@@ -46,13 +46,6 @@ func Make[T Scalar](a *Arena, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&loan[0])), n)
 }
 
-// Zeros is [Make] for values that start as zero.
-func Zeros[T Scalar](a *Arena, n int) []T {
-	s := Make[T](a, n)
-	clear(s)
-	return s
-}
-
 func (a *Arena) slab(size int) []byte {
 	class := max(bits.Len(uint(size-1)), slabBits)
 	slab, ok := pools[class].Get().(*[]byte)

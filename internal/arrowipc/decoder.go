@@ -122,7 +122,7 @@ func EmptyBatch(schema *arrow.Schema) arrow.RecordBatch {
 }
 
 func emptyData(dt arrow.DataType) *array.Data {
-	storage := storageOf(dt)
+	storage := Storage(dt)
 	buffers := make([]*memory.Buffer, bufferCount(storage.ID()))
 	for i := 1; i < len(buffers); i++ {
 		buffers[i] = emptyBuffer(storage, i)

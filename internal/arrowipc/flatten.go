@@ -53,7 +53,7 @@ func (f *flattener) add(buffer []byte) { f.buffers = append(f.buffers, buffer) }
 
 // array adds n values of a, starting at its value from.
 func (f *flattener) array(a arrow.ArrayData, from, n int) {
-	dt := storageOf(a.DataType())
+	dt := Storage(a.DataType())
 	at := a.Offset() + from
 	f.node(a, dt.ID(), at, n)
 	switch dt.ID() {

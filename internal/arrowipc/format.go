@@ -138,10 +138,10 @@ const (
 // pair is a FieldNode (length, nulls) or a Buffer (offset, length).
 type pair = [2]int64
 
-// storageOf returns the type that says how dt is laid out.
-func storageOf(dt arrow.DataType) arrow.DataType {
-	for dt.ID() == arrow.EXTENSION {
-		dt = dt.(arrow.ExtensionType).StorageType()
+// Storage returns dt without its extension.
+func Storage(dt arrow.DataType) arrow.DataType {
+	if ext, ok := dt.(arrow.ExtensionType); ok {
+		return Storage(ext.StorageType())
 	}
 	return dt
 }

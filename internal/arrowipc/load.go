@@ -95,7 +95,7 @@ func (l *loader) array(c column) *array.Data {
 		l.fail("field %q claims %d values and %d nulls, which its message cannot hold", c.name, length, nulls)
 		return nil
 	}
-	storage := storageOf(c.dataType)
+	storage := Storage(c.dataType)
 	buffers := l.arrayBuffers(storage, length, nulls)
 	if l.err != nil {
 		return nil

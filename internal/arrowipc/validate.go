@@ -58,7 +58,7 @@ func (v *validator) column(name string, a arrow.ArrayData, rows int64) error {
 }
 
 func (v *validator) array(a arrow.ArrayData) error {
-	dt := storageOf(a.DataType())
+	dt := Storage(a.DataType())
 	if a.Len() < 0 || a.Offset() < 0 {
 		return errors.New("a length or offset is negative")
 	}

@@ -98,7 +98,7 @@ func cutClock(text []byte) (t Instant, rest []byte, ok bool) {
 		seconds, text = pair(text[1:]), text[min(3, len(text)):]
 		if len(text) > 1 && (text[0] == '.' || text[0] == ',') {
 			var digits []byte
-			digits, text = cutDigits(text[1:])
+			digits, text = CutDigits(text[1:])
 			unit := second
 			for _, digit := range digits {
 				if unit /= 10; unit == 0 && digit != '0' {

@@ -40,10 +40,10 @@ func ParseNumber(text, buffer []byte) (n Number, ok bool) {
 	case "Infinity":
 		return Number{Sign: n.Sign, Exponent: infinite, Fraction: true}, true
 	}
-	whole, text := cutDigits(text)
+	whole, text := CutDigits(text)
 	var fraction []byte
 	if len(text) > 0 && text[0] == '.' {
-		fraction, text = cutDigits(text[1:])
+		fraction, text = CutDigits(text[1:])
 		n.Fraction = true
 	}
 	if len(text) > 0 {
@@ -62,7 +62,8 @@ func ParseNumber(text, buffer []byte) (n Number, ok bool) {
 	return n, len(digits) > 0
 }
 
-func cutDigits(text []byte) (digits, rest []byte) {
+// CutDigits splits text after its leading digits.
+func CutDigits(text []byte) (digits, rest []byte) {
 	i := 0
 	for i < len(text) && text[i]-'0' <= 9 {
 		i++
