@@ -37,7 +37,7 @@ func (t *task) send(s *spreadScan, f *frame, r rows) error {
 		if count == 1 {
 			limit = math.MaxInt32
 		}
-		built, bytes, err := f.batch(r.slice(lo, lo+count), limit)
+		built, bytes, err := f.batch(r.slice(lo, lo+count), limit, s.decoded)
 		f.scratch.Release()
 		switch {
 		case err != nil && count == 1:
@@ -63,8 +63,8 @@ func (t *task) send(s *spreadScan, f *frame, r rows) error {
 }
 
 // batch builds some rows, in at most limit bytes, and returns how many they took.
-func (f *frame) batch(r rows, limit int) (_ batch, bytes int, err error) {
-	b := f.newBuilder(limit)
+func (f *frame) batch(r rows, limit int, decoded *loan) (_ batch, bytes int, err error) {
+	b := f.newBuilder(limit, decoded)
 	defer b.release()
 	var columns []arrow.ArrayData
 	switch f.plan.lines {

@@ -3,13 +3,13 @@ package scan
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
 )
@@ -41,8 +41,9 @@ type builder struct {
 	lastValid validity // of lastAt, which the fields of a struct often share
 }
 
-func (f *frame) newBuilder(limit int) *builder {
-	return &builder{frame: f, loan: newLoan(), limit: limit, lenient: f.plan.lenient}
+// newBuilder returns a builder whose arrays may point into decoded, unless that is nil.
+func (f *frame) newBuilder(limit int, decoded *loan) *builder {
+	return &builder{frame: f, loan: newLoan(decoded), limit: limit, lenient: f.plan.lenient}
 }
 
 // release gives up the builder's hold on what it has made.
@@ -70,6 +71,17 @@ func allocate[T arena.Scalar](b *builder, n int) []T {
 	return arena.Make[T](&b.loan.arena, n)
 }
 
+// share returns decoded values as the batch's memory, uncopied if it can keep them alive; or nil after an error.
+func share[T arena.Scalar](b *builder, values []T) []T {
+	switch {
+	case !b.charge(len(values) * arena.Size[T]()):
+		return nil
+	case b.loan.source == nil:
+		return arena.Clone(&b.loan.arena, values)
+	}
+	return values
+}
+
 func bufferOf[T arena.Scalar](b *builder, values []T) *memory.Buffer {
 	buffer := b.loan.buffer(arena.Bytes(values))
 	b.made = append(b.made, buffer)
@@ -94,31 +106,19 @@ func (b *builder) validity(v vector) validity {
 	}
 	b.lastAt, b.lastValid = v.at, validity{}
 	if bitmap := allocate[byte](b, (v.slots+7)/8); bitmap != nil {
-		if present := packPresence(bitmap, v.at); present < v.slots {
+		if present := kernel.Presence(bitmap, v.at); present < v.slots {
 			b.lastValid = validity{bufferOf(b, bitmap), v.slots - present}
 		}
 	}
 	return b.lastValid
 }
 
-// packPresence sets a bit for each position that is not missing, and counts them.
-func packPresence(bitmap []byte, at []int32) (present int) {
-	for i := range bitmap {
-		var absent uint32
-		if len(at) >= 8 {
-			absent = uint32(at[0])>>31 | uint32(at[1])>>31<<1 | uint32(at[2])>>31<<2 | uint32(at[3])>>31<<3 |
-				uint32(at[4])>>31<<4 | uint32(at[5])>>31<<5 | uint32(at[6])>>31<<6 | uint32(at[7])>>31<<7
-			at = at[8:]
-		} else {
-			absent = 0xff << len(at)
-			for bit, position := range at {
-				absent |= uint32(position) >> 31 << bit
-			}
-		}
-		bitmap[i] = ^byte(absent)
-		present += bits.OnesCount8(bitmap[i])
+// bits returns the bitmap, or nil if all slots are valid.
+func (v validity) bits() []byte {
+	if v.bitmap == nil {
+		return nil
 	}
-	return present
+	return v.bitmap.Bytes()
 }
 
 func (b *builder) zeros(size int) *memory.Buffer {

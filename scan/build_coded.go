@@ -70,7 +70,7 @@ func (b *builder) storedDictionary(t *target, n *spread.Node) arrow.ArrayData {
 	}
 	stored := storedDictionary{node: n}
 	if typ := t.storage.(*arrow.DictionaryType); int64(n.Elem.Len) <= capacity(typ.IndexType) {
-		own := b.newBuilder(maxBatchBytes) // never released, so its memory is the collector's
+		own := b.newBuilder(maxBatchBytes, nil) // never released, so its memory is the collector's
 		if typ.Ordered {
 			own.limit = math.MaxInt32
 		}

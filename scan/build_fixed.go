@@ -116,11 +116,14 @@ func gather[To, From arena.Scalar](out []To, values []From, picked vector) {
 		copy(out, same[picked.at[0]:])
 		return
 	}
-	out = out[:len(picked.at)]
+	if out = out[:len(picked.at)]; len(values) == 0 {
+		clear(out)
+		return
+	}
 	for slot, at := range picked.at {
-		var v To
-		if at != missing {
-			v = To(values[at])
+		v := To(values[max(at, 0)])
+		if at == missing {
+			v = 0
 		}
 		out[slot] = v
 	}

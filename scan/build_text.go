@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -106,56 +106,37 @@ func (b *builder) copyText(t *target, picked vector, kind spread.Kind) arrow.Arr
 	if picked.node == nil {
 		return b.nullText(t, picked.slots)
 	}
-	offsets, text := allocate[int32](b, picked.slots+1), picked.node.Text(kind)
+	text, valid, offsets := picked.node.Text(kind), b.validity(picked), allocate[int32](b, picked.slots+1)
 	if b.err != nil {
 		return nil
 	}
-	if picked.run && text.Codes == nil {
-		from := text.Offsets[picked.at[0]:][:len(offsets)]
-		for i, at := range from {
-			offsets[i] = at - from[0]
-		}
-		data := allocate[byte](b, int(offsets[picked.slots]))
-		copy(data, text.Data[from[0]:])
-		return b.layOut(t, validity{}, offsets, data)
+	var entries []int32
+	switch lo, hi := picked.reach(); {
+	case valid.nulls == picked.slots:
+		return b.nullText(t, picked.slots)
+	case picked.ordered && text.Codes == nil:
+		kernel.SpreadOffsets(offsets, text.Offsets[lo:hi+1], valid.bits())
+		return b.layOut(t, valid, offsets, share(b, text.Data[text.Offsets[lo]:text.Offsets[hi]]))
+	case picked.ordered:
+		entries = text.Codes[lo:hi]
+	case text.Codes == nil:
+		entries = picked.present(b.scratch)
+	default:
+		entries = lookUp(b.scratch, text.Codes, picked.present(b.scratch))
 	}
-	starts := arena.Make[int32](b.scratch, picked.slots)
-	size := measureText(offsets, starts, text, picked.at)
-	data := allocate[byte](b, size+column.Slack)
-	if b.err != nil {
+	gathered := kernel.Strings{Bounds: offsets}
+	if valid.nulls > 0 {
+		gathered.Bounds = arena.Make[int32](b.scratch, len(entries)+1)
+	}
+	gathered.Bounds[0] = 0
+	size := kernel.Measure(gathered.Bounds, text.Strings(), entries)
+	if gathered.Data = allocate[byte](b, size+kernel.Slack); b.err != nil {
 		return nil
 	}
-	gatherText(data, offsets, starts, text.Data)
-	return b.layOut(t, b.validity(picked), offsets, data[:size])
-}
-
-// measureText fills in where each picked value is to go and where it comes from, and returns their size.
-func measureText(offsets, starts []int32, text *column.Text, picked []int32) (size int) {
-	offsets[0] = 0
-	offsets, starts = offsets[1:][:len(picked)], starts[:len(picked)]
-	bounds, codes := text.Offsets, text.Codes
-	for slot, entry := range picked {
-		if entry != missing {
-			if codes != nil {
-				entry = codes[entry]
-			}
-			start := bounds[entry]
-			starts[slot], size = start, size+int(bounds[entry+1]-start)
-		}
-		offsets[slot] = int32(size)
+	if kernel.Gather(gathered, text.Strings(), entries); valid.nulls > 0 {
+		kernel.SpreadOffsets(offsets, gathered.Bounds, valid.bits())
 	}
-	return size
-}
-
-// gatherText copies strings into data, which has column.Slack bytes to spare.
-func gatherText(data []byte, offsets, starts []int32, from []byte) {
-	var at int32
-	for slot, end := range offsets[1:] {
-		if end != at {
-			column.Move(data[at:end], from[starts[slot]:][:end-at])
-			at = end
-		}
-	}
+	return b.layOut(t, valid, offsets, gathered.Data[:size])
 }
 
 func (b *builder) nullText(t *target, slots int) arrow.ArrayData {

@@ -128,7 +128,7 @@ func (b *builder) converts(t *target, v vector, val value) bool {
 	if spread.IsJSON(t.Type) || val.kind == naturalKind(t, val.Node) || val.kind == spread.String && spread.IsString(t.storage) {
 		return true
 	}
-	trial := b.newBuilder(math.MaxInt32)
+	trial := b.newBuilder(math.MaxInt32, nil)
 	defer trial.release()
 	trial.lenient = false
 	return trial.build(t, v) != nil

@@ -8,10 +8,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // test compiles a test for the type that its path is served as.
@@ -78,7 +78,7 @@ type nullJudge struct {
 }
 
 func (j nullJudge) decide(b *builder, v vector, out []truth) {
-	column.Fill(out, j.onNull)
+	kernel.Fill(out, j.onNull)
 	if j.served != nil && j.served.requested {
 		if data := b.build(j.served, v); data != nil && j.served.storage.ID() != arrow.NULL {
 			values := array.MakeFromData(data)

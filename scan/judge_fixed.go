@@ -12,10 +12,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // fixedJudge tests a path of booleans, numbers or times as it is served. Each value
@@ -108,7 +108,7 @@ func floatKey(f float64) int64 {
 func (j fixedJudge) decide(b *builder, v vector, out []truth) {
 	data := b.build(j.served, v)
 	if data == nil || data.NullN() == len(out) {
-		column.Fill(out, unknown)
+		kernel.Fill(out, unknown)
 		return
 	}
 	keys, r := keysOf(b.scratch, j.served.storage.ID(), data), j.ruler
@@ -251,7 +251,7 @@ type wideJudge struct {
 
 func (j wideJudge) decide(b *builder, v vector, out []truth) {
 	data := b.build(j.served, v)
-	if column.Fill(out, unknown); data == nil {
+	if kernel.Fill(out, unknown); data == nil {
 		return
 	}
 	v = b.readAs(b.open(v), false)

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // textTest tests strings: against a pattern, as instants if a literal is a date or a time, or else as bytes.
@@ -60,7 +60,7 @@ const untested = yes + 1
 
 // decide tests the picked values of a column of text, and each entry of a dictionary only once.
 func (t *textTest) decide(b *builder, picked vector, kind spread.Kind, out []truth) {
-	if column.Fill(out, unknown); picked.node == nil {
+	if kernel.Fill(out, unknown); picked.node == nil {
 		return
 	}
 	text := picked.node.Text(kind)

@@ -8,17 +8,20 @@ import (
 	"github.com/flightd/flightd/internal/arena"
 )
 
-// loan is the memory of one batch. It is the allocator of the batch's buffers,
-// and is reused once the last of them has been released.
+// loan is memory that is reused once the last of its holders is done: that of a decoded
+// spread, or of one batch, whose buffers have it as their allocator.
 type loan struct {
 	memory.GoAllocator
 	arena   arena.Arena
+	source  *loan // that this one points into, if any
 	holders atomic.Int64
 }
 
-func newLoan() *loan {
-	l := new(loan)
-	l.holders.Store(1)
+func newLoan(source *loan) *loan {
+	l := &loan{source: source}
+	if l.holders.Store(1); source != nil {
+		source.holders.Add(1)
+	}
 	return l
 }
 
@@ -31,7 +34,9 @@ func (l *loan) buffer(data []byte) *memory.Buffer {
 // Free is called for each buffer that is released.
 func (l *loan) Free([]byte) {
 	if l.holders.Add(-1) == 0 {
-		l.arena.Release()
+		if l.arena.Release(); l.source != nil {
+			l.source.Free(nil)
+		}
 	}
 }
 

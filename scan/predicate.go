@@ -2,9 +2,9 @@ package scan
 
 import (
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // truth is SQL's. In this order, AND is the least of its terms and OR the greatest.
@@ -74,7 +74,7 @@ func (c *compiler) condition(expr query.Expr) (condition, error) {
 	return j, nil
 }
 
-func (c constant) decide(_ *builder, _ rows, out []truth) { column.Fill(out, truth(c)) }
+func (c constant) decide(_ *builder, _ rows, out []truth) { kernel.Fill(out, truth(c)) }
 func (c constant) outcomes(func(*test) truths) truths     { return truth(c).set() }
 
 func (n negation) decide(b *builder, r rows, out []truth) {
@@ -97,7 +97,7 @@ func (j junction) combine(a, b truth) truth {
 }
 
 func (j junction) decide(b *builder, r rows, out []truth) {
-	column.Fill(out, truthOf(j.and))
+	kernel.Fill(out, truthOf(j.and))
 	term := arena.Make[truth](b.scratch, len(out))
 	for _, c := range j.terms {
 		c.decide(b, r, term)
@@ -150,7 +150,7 @@ func (t *test) walk(b *builder, v vector, hops []hop, out []truth) {
 			continue
 		}
 		arrays := b.arrays(v)
-		if column.Fill(out, unknown); arrays.node == nil {
+		if kernel.Fill(out, unknown); arrays.node == nil {
 			return
 		}
 		elements := b.elements(arrays)

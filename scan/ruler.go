@@ -3,8 +3,8 @@ package scan
 import (
 	"slices"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/query"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // mark is a literal on the scale of some type of value.
@@ -50,7 +50,7 @@ func newRuler[T any](op query.Op, marks []mark[T], compare func(a, b T) int) *ru
 
 func (r *ruler[T]) members(marks []mark[T]) {
 	if slices.ContainsFunc(marks, func(m mark[T]) bool { return m.null }) {
-		column.Fill(r.regions, unknown)
+		kernel.Fill(r.regions, unknown)
 	}
 	for _, m := range marks {
 		if !m.null && m.side == 0 {

@@ -1,8 +1,11 @@
 package scan
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread"
 )
 
@@ -10,18 +13,31 @@ import (
 type split struct {
 	children []*spread.Node // by field; nil if no object has it
 	dense    []bool         // by field, whether every object has it, in a node of its own
+
 	// The entries of shape i that are fields but not dense are sparse[starts[i]:starts[i+1]].
 	starts []int32
 	sparse []sparseEntry
-	// If only one field is not dense, and it has a node of its own, places has its value for each object.
-	places []int32
+
+	// If each such field has a node of its own, objects that come in order need no index:
+	// the field's values are counted off. object is the next one to come.
+	counted []countedFields
+	object  int32
 }
 
 type sparseEntry struct{ slot, field int32 }
 
+// countedFields is up to 32 fields that are not dense.
+type countedFields struct {
+	fields []int32
+	masks  []uint32  // by shape, a bit for each of the fields that it has
+	next   [32]int32 // the position of each one's next value
+}
+
 func newSplit(n *spread.Node, set *fieldSet) *split {
 	s := &split{children: make([]*spread.Node, len(set.keys)), dense: make([]bool, len(set.keys))}
 	fieldOf := repeated(nil, n.Keys.Entries(), missing)
+	var sparseFields []int32
+	inRest := false
 	for id := range int32(len(fieldOf)) {
 		child := n.Child(id)
 		if child == nil || child.Len == 0 {
@@ -29,9 +45,13 @@ func newSplit(n *spread.Node, set *fieldSet) *split {
 		}
 		if field, ok := set.index[string(n.Keys.Entry(int(id)))]; ok {
 			if s.children[field], s.dense[field] = child, n.Dense(id); !s.dense[field] {
-				fieldOf[id] = int32(field)
+				fieldOf[id], sparseFields = int32(field), append(sparseFields, int32(field))
+				inRest = inRest || int(id) >= len(n.Children)
 			}
 		}
+	}
+	if len(sparseFields) == 0 {
+		return s
 	}
 	s.starts = make([]int32, n.Shapes.Entries()+1)
 	for id := range int32(n.Shapes.Entries()) {
@@ -42,16 +62,26 @@ func newSplit(n *spread.Node, set *fieldSet) *split {
 		}
 		s.starts[id+1] = int32(len(s.sparse))
 	}
-	if len(s.sparse) > 0 && n.Rest == nil && len(set.keys) <= 2 && !slices.ContainsFunc(s.sparse, func(e sparseEntry) bool { return e.field != s.sparse[0].field }) {
-		s.places = make([]int32, len(n.ShapeIDs))
-		var next int32
-		for object, shape := range n.ShapeIDs {
-			has := s.starts[shape+1] - s.starts[shape]
-			s.places[object] = next | (has - 1)
-			next += has
-		}
+	if !inRest {
+		s.prepareCounting(sparseFields)
 	}
 	return s
+}
+
+func (s *split) prepareCounting(fields []int32) {
+	shapes, bitOf := len(s.starts)-1, make([]int, len(s.children))
+	for some := range slices.Chunk(fields, 32) {
+		s.counted = append(s.counted, countedFields{fields: some, masks: make([]uint32, shapes)})
+	}
+	for bit, field := range fields {
+		bitOf[field] = bit
+	}
+	for shape := range shapes {
+		for _, entry := range s.sparse[s.starts[shape]:s.starts[shape+1]] {
+			bit := bitOf[entry.field]
+			s.counted[bit/32].masks[shape] |= 1 << (bit % 32)
+		}
+	}
 }
 
 // fields returns the vector of each field of some picked objects.
@@ -70,17 +100,44 @@ func (f *frame) fields(objects vector, set *fieldSet) []vector {
 			fields[i] = objects.in(s.children[i])
 		}
 	}
-	if len(s.sparse) == 0 {
-		return fields
+	switch lo, hi := objects.reach(); {
+	case len(s.sparse) == 0 || hi == 0:
+	case s.counted != nil && objects.ordered && lo == s.object:
+		s.count(f.scratch, objects, fields)
+		s.object = hi
+	default:
+		s.lookUp(f.scratch, objects, fields)
 	}
-	if lone := s.sparse[0].field; s.places != nil {
-		if objects.run {
-			fields[lone] = vectorOf(s.children[lone], s.places[objects.at[0]:][:objects.slots])
-		} else {
-			fields[lone] = vectorOf(s.children[lone], lookUp(f.scratch, s.places, objects.at))
+	return fields
+}
+
+// count fills in the sparse fields of the objects that come next.
+func (s *split) count(mem *arena.Arena, objects vector, fields []vector) {
+	shapes, masks := objects.through(mem, objects.node.ShapeIDs), arena.Make[uint32](mem, objects.slots)
+	for i := range s.counted {
+		c := &s.counted[i]
+		for seen := maskShapes(masks, c.masks, shapes); seen != 0; seen &= seen - 1 {
+			bit := bits.TrailingZeros32(seen)
+			field, first, at := c.fields[bit], c.next[bit], arena.Make[int32](mem, objects.slots)
+			c.next[bit] = kernel.Number(at, masks, bit, first)
+			fields[field] = vector{node: s.children[field], at: at, slots: len(at), ordered: true, run: int(c.next[bit]-first) == len(at)}
 		}
-		return fields
 	}
+}
+
+// maskShapes fills masks with that of each shape, or 0 where it is missing, and returns their union.
+func maskShapes(masks, byShape []uint32, shapes []int32) (union uint32) {
+	masks = masks[:len(shapes)]
+	for slot, shape := range shapes {
+		mask := byShape[max(shape, 0)] &^ uint32(shape>>31)
+		masks[slot], union = mask, union|mask
+	}
+	return union
+}
+
+// lookUp fills in the sparse fields of any objects.
+func (s *split) lookUp(mem *arena.Arena, objects vector, fields []vector) {
+	n := objects.node
 	members := n.Members()
 	for slot, object := range objects.at {
 		if object == missing {
@@ -90,10 +147,10 @@ func (f *frame) fields(objects vector, set *fieldSet) []vector {
 		for _, entry := range s.sparse[s.starts[shape]:s.starts[shape+1]] {
 			field := &fields[entry.field]
 			if field.at == nil {
-				field.node, field.at = s.children[entry.field], repeated(f.scratch, objects.slots, missing)
+				field.node, field.at = s.children[entry.field], repeated(mem, objects.slots, missing)
+				field.ordered = objects.ordered && field.node != n.Rest
 			}
 			field.at[slot] = places[entry.slot]
 		}
 	}
-	return fields
 }

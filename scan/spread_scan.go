@@ -21,6 +21,7 @@ const testRows = 1 << 13
 type spreadScan struct {
 	*spread.Reader
 	plan     *Plan
+	decoded  *loan // takes over the reader's memory, which batches point into
 	firstRow int64 // how many rows of the dataset come before it
 	skipRows int
 	spans    []spread.Span // the rows that are still wanted
@@ -89,7 +90,7 @@ func appendPassed(spans []spread.Span, verdicts []truth, first int) []spread.Spa
 // decide returns the predicate's truth for each of some rows.
 func (s *spreadScan) decide(f *frame, r rows) ([]truth, error) {
 	verdicts := arena.Make[truth](f.scratch, r.count())
-	b := f.newBuilder(math.MaxInt32)
+	b := f.newBuilder(math.MaxInt32, nil)
 	s.plan.where.decide(b, r, verdicts)
 	b.release()
 	if b.err == nil {

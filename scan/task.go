@@ -56,7 +56,7 @@ func (t *task) open() error {
 	readers, err := spread.Open(t.ctx, t.file, t.entries, t.headers, &t.counters.io)
 	for i, r := range readers {
 		s := t.spreads[i]
-		s.plan, s.Reader, s.spans = t.plan, r, column.Extend(nil, s.skipRows, r.Root.Len)
+		s.plan, s.Reader, s.decoded, s.spans = t.plan, r, newLoan(nil), column.Extend(nil, s.skipRows, r.Root.Len)
 	}
 	return err
 }
@@ -66,7 +66,8 @@ func (t *task) finish(s *spreadScan) {
 	if s.Reader != nil {
 		t.counters.pagesRead.Add(int64(s.PagesRead))
 		t.counters.pagesSkipped.Add(int64(s.PagesSkipped))
-		s.Release()
+		s.HandOver(&s.decoded.arena)
+		s.decoded.Free(nil)
 		s.Reader = nil
 	}
 }

@@ -1,9 +1,11 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread"
-	"github.com/flightd/flightd/spread/column"
 )
 
 // missing is the position of a slot that has no value.
@@ -14,7 +16,8 @@ type vector struct {
 	node  *spread.Node // nil if no slot has a value
 	at    []int32      // by slot, the value's position; nil if node is
 	slots int
-	run   bool // whether the positions count up by one, and none is missing
+	// ordered is whether the positions that are not missing count up by one. In a run none is missing either.
+	ordered, run bool
 }
 
 func absent(slots int) vector { return vector{slots: slots} }
@@ -25,11 +28,54 @@ func runOf(mem *arena.Arena, n *spread.Node, lo, hi int) vector {
 	for i := range at {
 		at[i] = int32(lo + i)
 	}
-	return vector{run: true, slots: len(at), at: at}.in(n)
+	return vector{ordered: true, run: true, slots: len(at), at: at}.in(n)
 }
 
 // vectorOf returns the vector of the values of a node at some positions.
 func vectorOf(n *spread.Node, at []int32) vector { return vector{slots: len(at), at: at}.in(n) }
+
+// orderedIf returns v, marked as ordered if it is known to be.
+func (v vector) orderedIf(known bool) vector {
+	v.ordered = known
+	return v
+}
+
+// reach returns the positions that an ordered vector covers.
+func (v vector) reach() (lo, hi int32) {
+	for _, at := range v.at {
+		if at != missing {
+			lo = at
+			break
+		}
+	}
+	for _, at := range slices.Backward(v.at) {
+		if at != missing {
+			return lo, at + 1
+		}
+	}
+	return 0, 0
+}
+
+// present returns the positions that are not missing.
+func (v vector) present(mem *arena.Arena) []int32 {
+	if v.run {
+		return v.at
+	}
+	kept, count := arena.Make[int32](mem, v.slots), 0
+	for _, at := range v.at {
+		kept[count] = at
+		count += 1 + int(at>>31)
+	}
+	return kept[:count]
+}
+
+// through returns the entries of a table at v's positions, and missing where a position is.
+func (v vector) through(mem *arena.Arena, table []int32) []int32 {
+	if v.run {
+		return table[v.at[0]:][:v.slots]
+	}
+	return lookUp(mem, table, v.at)
+}
 
 // in returns the vector of the same positions in another node.
 func (v vector) in(n *spread.Node) vector {
@@ -57,11 +103,12 @@ func (v vector) take(mem *arena.Arena, slots []int32) vector {
 
 // lookUp returns the entries of a table at some positions, and missing where a position is.
 func lookUp(mem *arena.Arena, table, positions []int32) []int32 {
+	if len(table) == 0 {
+		return repeated(mem, len(positions), missing)
+	}
 	out := arena.Make[int32](mem, len(positions))
 	for i, at := range positions {
-		if out[i] = missing; at != missing {
-			out[i] = table[at]
-		}
+		out[i] = table[max(at, 0)] | at>>31
 	}
 	return out
 }
@@ -93,6 +140,13 @@ func (v vector) pick(mem *arena.Arena, k spread.Kind) (picked vector, strays []i
 	if n.Kinds == spread.Null.Set() {
 		return absent(v.slots), nil
 	}
+	if n.Kinds == k.Set()|spread.Null.Set() {
+		places := v.through(mem, n.Places())
+		if !slices.ContainsFunc(places, func(at int32) bool { return at != missing }) {
+			return absent(v.slots), nil
+		}
+		return vectorOf(n, places).orderedIf(v.ordered), nil
+	}
 	places, ranks, found := arena.Make[int32](mem, v.slots), n.Ranks(), false
 	for slot, at := range v.at {
 		places[slot] = missing
@@ -112,7 +166,7 @@ func (v vector) pick(mem *arena.Arena, k spread.Kind) (picked vector, strays []i
 	if !found && strays == nil {
 		return absent(v.slots), nil
 	}
-	return vectorOf(n, places), strays
+	return vectorOf(n, places).orderedIf(v.ordered && strays == nil), strays
 }
 
 // decoded returns v with each code replaced by the value that it stands for.
@@ -152,8 +206,9 @@ type extents struct {
 
 // spanned returns how many elements lie in the picked spans of bounds.
 func spanned(picked vector, bounds []int32) (total int) {
-	if picked.run {
-		return int(bounds[picked.at[picked.slots-1]+1] - bounds[picked.at[0]])
+	if picked.ordered {
+		lo, hi := picked.reach()
+		return int(bounds[hi] - bounds[lo])
 	}
 	for _, place := range picked.at {
 		if place != missing {
@@ -166,33 +221,28 @@ func spanned(picked vector, bounds []int32) (total int) {
 // extentsOf returns the elements, in elem, of the picked spans of bounds. Its offsets come from out.
 func extentsOf(mem, out *arena.Arena, picked vector, bounds []int32, elem *spread.Node) extents {
 	offsets := arena.Make[int32](out, picked.slots+1)
+	if picked.ordered {
+		lo, hi := picked.reach()
+		bitmap := arena.Make[byte](mem, (picked.slots+7)/8)
+		kernel.Presence(bitmap, picked.at)
+		kernel.SpreadOffsets(offsets, bounds[lo:hi+1], bitmap)
+		return extents{offsets, runOf(mem, elem, int(bounds[lo]), int(bounds[hi]))}
+	}
 	offsets[0] = 0
-	var total, next int32
-	adjacent := true
+	at := arena.Make[int32](mem, spanned(picked, bounds))[:0]
 	for slot, place := range picked.at {
-		if place != missing {
-			lo, hi := bounds[place], bounds[place+1]
-			adjacent = adjacent && (lo == next || total == 0)
-			total, next = total+hi-lo, hi
-		}
-		offsets[slot+1] = total
-	}
-	if adjacent {
-		return extents{offsets, runOf(mem, elem, int(next-total), int(next))}
-	}
-	at := arena.Make[int32](mem, int(total))[:0]
-	for _, place := range picked.at {
 		if place != missing {
 			for e := bounds[place]; e < bounds[place+1]; e++ {
 				at = append(at, e)
 			}
 		}
+		offsets[slot+1] = int32(len(at))
 	}
 	return extents{offsets, vectorOf(elem, at)}
 }
 
 func repeated(mem *arena.Arena, count int, v int32) []int32 {
 	s := arena.Make[int32](mem, count)
-	column.Fill(s, v)
+	kernel.Fill(s, v)
 	return s
 }

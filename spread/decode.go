@@ -2,31 +2,24 @@ package spread
 
 import (
 	"bytes"
-	"strconv"
-	"strings"
-	"sync"
+	"slices"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
-
-var decoders = sync.Pool{New: func() any { return new(column.Decoder) }}
 
 // Decode returns a tree of the rows in spans, which are in order, with the paths of a
 // fetched projection. Its objects have no other keys, and arrays whose elements are
 // not projected have a nil Elem. It is valid until r.Release.
 func (r *Reader) Decode(p *Projection, spans []Span) (*Node, error) {
 	r.prepare()
-	d := decoder{Reader: r, columns: decoders.Get().(*column.Decoder)}
-	defer decoders.Put(d.columns)
-	// The columns hold no more than the spread weighs, but a lender is decoded for each borrower.
-	d.columns.Memory, d.columns.Allowance = &r.memory, int(min(128*r.Weight+1<<20, maxValues))
-	d.columns.PagesRead, d.columns.PagesSkipped = 0, 0
-	root := d.node(r.Root, p, spans)
-	r.PagesRead += d.columns.PagesRead
-	r.PagesSkipped += d.columns.PagesSkipped
-	if d.columns.Memory = nil; d.err != nil {
-		return nil, d.err
+	root := new(Node)
+	if err := r.decodeAll(subtree{root, r.Root, p, spans}); err != nil {
+		return nil, err
+	}
+	if root.Len == 0 {
+		root.Kinds = 0
 	}
 	root.bindOrigin(r.Origin)
 	return root, nil
@@ -40,23 +33,15 @@ func all(count int) []Span { return column.Extend(nil, 0, count) }
 // noValues stands for every projected node of which nothing is wanted. It is never changed.
 var noValues Node
 
+// decoder decodes nodes, on one goroutine.
 type decoder struct {
 	*Reader
 	columns   *column.Decoder
-	path      []step // to the node being decoded
+	memory    *arena.Arena
+	found     []subtree // under the node being decoded
 	lastGroup decodedGroup
 	err       error
 }
-
-type step struct {
-	parent *Outline
-	child  int // or one of these
-}
-
-const (
-	toRest = -1
-	toElem = -2
-)
 
 // column runs decode on the bytes of a column. It reports whether all has gone well so far.
 func (d *decoder) column(o *Outline, r role, decode func(*column.Cursor)) bool {
@@ -65,49 +50,35 @@ func (d *decoder) column(o *Outline, r role, decode func(*column.Cursor)) bool {
 	}
 	c, offset := column.Cursor{Err: column.ErrMalformed}, d.start
 	if col := o.column(r); col != nil {
-		c.Rest, c.Err = d.columnBytes(col)
+		c.Rest, c.Err = d.columnBytes(col, d.columns)
 		offset += d.blocks[col.block].offset
 	}
 	if c.Err == nil {
 		decode(&c)
 	}
 	if err := c.End(); err != nil {
-		d.err = damaged(d.file.Name(), "column "+d.pathText(), offset, err)
+		path, _ := d.Root.pathTo(o)
+		d.err = damaged(d.file.Name(), "column $"+path, offset, err)
 	}
 	return d.err == nil
 }
 
-func (d *decoder) pathText() string {
-	var text strings.Builder
-	text.WriteString("$")
-	for _, s := range d.path {
-		switch s.child {
-		case toRest:
-			text.WriteString(".*")
-		case toElem:
-			text.WriteString("[]")
-		default:
-			text.WriteString("." + strconv.Quote(s.parent.Key(s.child)))
-		}
-	}
-	return text.String()
-}
-
-func (d *decoder) under(s step, o *Outline, p *Projection, spans []Span) *Node {
-	if p == nil {
+// under returns the node for some values under the one being decoded, to be filled later.
+func (d *decoder) under(o *Outline, p *Projection, spans []Span) *Node {
+	switch {
+	case p == nil:
 		return nil
-	}
-	d.path = append(d.path, s)
-	n := d.node(o, p, spans)
-	d.path = d.path[:len(d.path)-1]
-	return n
-}
-
-func (d *decoder) node(o *Outline, p *Projection, spans []Span) *Node {
-	if len(spans) == 0 && len(d.path) > 0 {
+	case len(spans) == 0:
 		return &noValues
 	}
-	n := &Node{Len: column.Total(spans), Kinds: o.kinds, memory: &d.memory}
+	d.found = append(d.found, subtree{new(Node), o, p, spans})
+	return d.found[len(d.found)-1].node
+}
+
+// node fills the root of a subtree, and leaves the subtrees under it in d.found.
+func (d *decoder) node(t subtree) {
+	n, o, p, spans := t.node, t.outline, t.projection, t.spans
+	n.Len, n.Kinds, n.memory = column.Total(spans), o.kinds, &d.Reader.memory
 	if o.cells {
 		n.Cells = &d.Origin.Dialect
 	}
@@ -122,10 +93,6 @@ func (d *decoder) node(o *Outline, p *Projection, spans []Span) *Node {
 			d.values(n, o, k, p, byKind[k])
 		}
 	}
-	if len(d.path) == 0 && n.Len == 0 {
-		n.Kinds = 0
-	}
-	return n
 }
 
 // tags decodes the kinds of the values in spans, and finds those values in the column of each kind.
@@ -191,9 +158,9 @@ func (d *decoder) values(n *Node, o *Outline, k Kind, p *Projection, spans []Spa
 				return
 			}
 			n.Codes = column.DecodeInts[int32](d.columns, c, count, spans)
-			c.Require(column.Below(n.Codes, o.Elem.Len))
+			c.Require(kernel.Below(n.Codes, o.Elem.Len))
 		}) {
-			n.Elem = d.under(step{o, toElem}, o.Elem, p.elem(o), elements)
+			n.Elem = d.under(o.Elem, p.elem(o), elements)
 		}
 	default:
 		d.scalars(n, o, k, count, spans)
@@ -210,7 +177,7 @@ func (d *decoder) scalars(n *Node, o *Outline, k Kind, count int, spans []Span) 
 		switch k {
 		case Bool:
 			n.Bools = column.DecodeInts[uint8](d.columns, c, count, spans)
-			c.Require(column.Below(n.Bools, 2))
+			c.Require(len(n.Bools) == 0 || slices.Max(n.Bools) < 2)
 		case Int:
 			n.Ints = column.DecodeInts[int64](d.columns, c, count, spans)
 		case Temporal:
@@ -231,7 +198,7 @@ func (d *decoder) offsets(c *column.Cursor, count, total int) []int32 {
 	if c.Err != nil {
 		return nil
 	}
-	offsets := arena.Make[int32](&d.memory, count+1)
+	offsets := arena.Make[int32](d.memory, count+1)
 	offsets[0] = 0
 	c.Require(column.Accumulate(offsets, lengths) == int64(total))
 	return offsets
@@ -243,7 +210,7 @@ func (d *decoder) arrays(c *column.Cursor, count, total int, spans []Span) (offs
 	if c.Err != nil || column.Total(spans) == count {
 		return stored, all(total)
 	}
-	offsets = append(arena.Make[int32](&d.memory, column.Total(spans)+1)[:0], 0)
+	offsets = append(arena.Make[int32](d.memory, column.Total(spans)+1)[:0], 0)
 	for _, s := range spans {
 		elements = column.Extend(elements, int(stored[s.Lo]), int(stored[s.Hi]))
 		shift := offsets[len(offsets)-1] - stored[s.Lo]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -40,9 +41,9 @@ func (d *decoder) objects(n *Node, o *Outline, p *Projection, spans []Span) {
 			values = sparse[i]
 		}
 		if i == rest {
-			n.Rest = d.under(step{o, toRest}, child, wanted[i], values)
+			n.Rest = d.under(child, wanted[i], values)
 		} else {
-			n.Children[i] = d.under(step{o, i}, child, wanted[i], values)
+			n.Children[i] = d.under(child, wanted[i], values)
 		}
 	}
 	n.ShapeIDs = keep(n.ShapeIDs, spans)
@@ -77,12 +78,12 @@ func (d *decoder) shapes(n *Node, o *Outline) bool {
 		keys := column.DecodeInts[int32](d.columns, c, o.shapeKeys, all(o.shapeKeys))
 		n.Shapes.Data = arena.Bytes(keys)
 		unaligned := slices.ContainsFunc(n.Shapes.Offsets, func(at int32) bool { return at%4 != 0 })
-		c.Require(column.Below(keys, n.Keys.Entries()) && !unaligned)
+		c.Require(kernel.Below(keys, n.Keys.Entries()) && !unaligned)
 	})
 	return d.column(o, role(Object), func(c *column.Cursor) {
 		count := int(o.Counts[Object])
 		n.ShapeIDs = column.DecodeInts[int32](d.columns, c, count, all(count))
-		if c.Require(column.Below(n.ShapeIDs, o.shapes)) {
+		if c.Require(kernel.Below(n.ShapeIDs, o.shapes)) {
 			c.Require(childrenMatchShapes(n, o))
 		}
 	})

@@ -10,7 +10,7 @@ func Unseal(s *Sealed) (header, blocks []byte) {
 	r, _ := s.Open()
 	defer r.Release()
 	for i := summaryBlock; i < len(r.blocks); i++ {
-		plain, _ := r.block(i)
+		plain, _ := r.block(i, new(column.Decoder))
 		blocks = append(blocks, plain...)
 	}
 	c := column.Cursor{Rest: s.Bytes[leadSize:]}
@@ -30,7 +30,7 @@ func OpenUnsealed(header, blocks []byte) (*Reader, error) {
 	r.prepare()
 	c = column.Cursor{Rest: blocks}
 	for i := summaryBlock; i < len(r.blocks); i++ {
-		r.plain[i] = c.Take(r.blocks[i].plainSize)
+		r.plain[i].once.Do(func() { r.plain[i].data = c.Take(r.blocks[i].plainSize) })
 	}
 	return r, c.Err
 }

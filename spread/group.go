@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -156,7 +157,7 @@ func (d *decoder) member(n *Node, o *Outline, spans []Span) {
 	if last := &d.lastGroup; col == nil || *col != last.column || !slices.Equal(spans, last.spans) || o.groupSize != last.size {
 		if !d.column(o, groupRole, func(c *column.Cursor) {
 			last.codes = column.DecodeInts[int32](d.columns, c, int(o.Counts[o.grouped]), spans)
-			c.Require(column.Below(last.codes, o.groupSize))
+			c.Require(kernel.Below(last.codes, o.groupSize))
 		}) {
 			return
 		}
@@ -167,9 +168,9 @@ func (d *decoder) member(n *Node, o *Outline, spans []Span) {
 	}
 	switch codes := d.lastGroup.codes; {
 	case o.grouped == Int:
-		n.Ints = lookUp(&d.memory, n.Ints, codes)
+		n.Ints = lookUp(d.memory, n.Ints, codes)
 	case n.Strings.Codes != nil:
-		n.Strings.Codes = lookUp(&d.memory, n.Strings.Codes, codes)
+		n.Strings.Codes = lookUp(d.memory, n.Strings.Codes, codes)
 	default:
 		n.Strings.Codes = codes
 	}

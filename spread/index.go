@@ -9,6 +9,7 @@ import (
 // index gives random access to a node that no longer changes. Its tables are made on first use.
 type index struct {
 	ranks   []int32
+	places  []int32
 	members Members
 }
 
@@ -24,6 +25,21 @@ func (n *Node) Ranks() []int32 {
 		n.index.ranks = ranks
 	}
 	return n.index.ranks
+}
+
+// Places is [Node.Ranks] for a node of nulls and one other kind, with -1 for each null.
+func (n *Node) Places() []int32 {
+	if n.index.places == nil {
+		places := arena.Make[int32](n.memory, len(n.Tags))
+		var next int32
+		for i, k := range n.Tags {
+			null := (int32(k) - 1) >> 31
+			places[i] = next | null
+			next += 1 + null
+		}
+		n.index.places = places
+	}
+	return n.index.places
 }
 
 // Locate returns the kind of value i and its place in the column of that kind.

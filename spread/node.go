@@ -5,6 +5,7 @@ import (
 
 	"github.com/flightd/flightd/cell"
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -113,7 +114,7 @@ func (n *Node) tagSoFar() { n.Tags = appendRepeated(n.Tags, n.Kinds.First(), n.L
 func appendRepeated[T any](s []T, value T, count int) []T {
 	start := len(s)
 	s = column.Room(s, count)[:start+count]
-	column.Fill(s[start:], value)
+	kernel.Fill(s[start:], value)
 	return s
 }
 

@@ -1,6 +1,8 @@
 package spread
 
 import (
+	"strconv"
+
 	"github.com/flightd/flightd/internal/limits"
 	"github.com/flightd/flightd/spread/column"
 )
@@ -71,6 +73,23 @@ func (o *Outline) Child(key string) *Outline {
 
 // Transparent reports whether the node's children, rest and elements hold all that lies under its values.
 func (o *Outline) Transparent() bool { return !o.opaque && !o.kinds.Has(Coded) }
+
+// pathTo spells the steps to a node under o, for a message.
+func (o *Outline) pathTo(target *Outline) (path string, found bool) {
+	if o == nil || o == target {
+		return "", o != nil
+	}
+	for i, child := range o.Children {
+		if path, found := child.pathTo(target); found {
+			return "." + strconv.Quote(o.Key(i)) + path, true
+		}
+	}
+	if path, found := o.Rest.pathTo(target); found {
+		return ".*" + path, true
+	}
+	path, found = o.Elem.pathTo(target)
+	return "[]" + path, found
+}
 
 func (o *Outline) childIndex(key string) int {
 	if o.byName != nil {

@@ -3,9 +3,11 @@ package spread
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/ioplan"
 	"github.com/flightd/flightd/spread/column"
 )
@@ -22,8 +24,17 @@ type Reader struct {
 	file   *ioplan.File
 	start  int64    // of the blocks, in the file
 	stored [][]byte // by block, once fetched
-	plain  [][]byte // by block, once checked and expanded
+	plain  []plainBlock
 	memory arena.Arena
+
+	fetchedBytes int
+}
+
+// plainBlock is a fetched block, checked and expanded by the first goroutine to need it.
+type plainBlock struct {
+	once sync.Once
+	data []byte
+	err  error
 }
 
 // Open reads the headers of some spreads of a file, in one go. stats may be nil.
@@ -78,6 +89,12 @@ func (r *Reader) Release() {
 	r.memory.Release()
 }
 
+// HandOver is Release, but what r has decoded stays valid until the new owner releases it.
+func (r *Reader) HandOver(owner *arena.Arena) {
+	owner.Adopt(&r.memory)
+	r.Release()
+}
+
 // Fetch reads, in one go, the blocks that p needs of some spreads of one file.
 func Fetch(ctx context.Context, readers []*Reader, p *Projection, stats *ioplan.Stats) error {
 	return fetch(ctx, readers, stats, func(r *Reader, want func(block int)) {
@@ -116,6 +133,7 @@ func fetch(ctx context.Context, readers []*Reader, stats *ioplan.Stats, list fun
 			if i != inlineBlock && r.stored[i] == nil {
 				r.stored[i] = arena.Make[byte](&r.memory, int(r.blocks[i].size))
 				parts = append(parts, ioplan.Part{Offset: r.start + r.blocks[i].offset, Into: r.stored[i]})
+				r.fetchedBytes += len(r.stored[i])
 			}
 		})
 	}
@@ -124,8 +142,7 @@ func fetch(ctx context.Context, readers []*Reader, stats *ioplan.Stats, list fun
 
 func (r *Reader) prepare() {
 	if r.stored == nil {
-		r.stored, r.plain = make([][]byte, len(r.blocks)), make([][]byte, len(r.blocks))
-		r.plain[inlineBlock] = r.inline
+		r.stored, r.plain = make([][]byte, len(r.blocks)), make([]plainBlock, len(r.blocks))
 	}
 }
 
@@ -135,32 +152,29 @@ func (r *Reader) MayContain(o *Outline, s []byte) bool {
 	if col == nil || r.stored == nil || r.stored[col.block] == nil {
 		return true
 	}
-	filter, err := r.columnBytes(col)
+	filter, err := r.columnBytes(col, &column.Decoder{Memory: &r.memory})
 	return err != nil || column.MayContain(filter, s) // the strings themselves may well be sound
 }
 
-// block returns the content of a fetched block.
-func (r *Reader) block(i int) ([]byte, error) {
-	if i == inlineBlock || r.plain[i] != nil {
-		return r.plain[i], nil
+// block returns the content of a fetched block, which d may have to expand.
+func (r *Reader) block(i int, d *column.Decoder) ([]byte, error) {
+	if i == inlineBlock {
+		return r.inline, nil
 	}
-	data, err := checked(r.stored[i])
-	if err == nil && r.blocks[i].packed {
-		c := column.Cursor{Rest: data}
-		data = arena.Make[byte](&r.memory, r.blocks[i].plainSize)
-		d := decoders.Get().(*column.Decoder)
-		d.Stream(&c, data)
-		decoders.Put(d)
-		err = c.End()
-	}
-	if err == nil {
-		r.plain[i] = data
-	}
-	return data, err
+	b := &r.plain[i]
+	b.once.Do(func() {
+		if b.data, b.err = checked(r.stored[i]); b.err == nil && r.blocks[i].packed {
+			c, size := column.Cursor{Rest: b.data}, r.blocks[i].plainSize
+			b.data = arena.Make[byte](d.Memory, size+kernel.Slack)[:size]
+			d.Stream(&c, b.data)
+			b.err = c.End()
+		}
+	})
+	return b.data, b.err
 }
 
-func (r *Reader) columnBytes(col *Column) ([]byte, error) {
-	data, err := r.block(col.block)
+func (r *Reader) columnBytes(col *Column, d *column.Decoder) ([]byte, error) {
+	data, err := r.block(col.block, d)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +183,7 @@ func (r *Reader) columnBytes(col *Column) ([]byte, error) {
 
 // summary decodes the fetched summary block.
 func (r *Reader) summary() (*Summary, error) {
-	data, err := r.block(summaryBlock)
+	data, err := r.block(summaryBlock, new(column.Decoder))
 	c, s := column.Cursor{Rest: data, Err: err}, new(Summary)
 	if s.readTree(&c, 0); c.End() != nil {
 		return nil, damaged(r.file.Name(), "a spread's summary", r.start, c.Err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -40,11 +41,11 @@ func statsOf(n *Node, lo, hi *[KindCount]int, strings *column.Text) Stats {
 		s.Kinds |= k.Set()
 		switch k {
 		case Int:
-			low, high := column.Extremes(n.Ints[from:to])
+			low, high := kernel.Extremes(n.Ints[from:to])
 			s.admit(float64(low), float64(high))
 			n.sealing.admit(low, high)
 		case Temporal:
-			low, high := column.Extremes(n.Times[from:to])
+			low, high := kernel.Extremes(n.Times[from:to])
 			s.admit(float64(low)*Seconds(n.Type), float64(high)*Seconds(n.Type))
 		case Decimal:
 			s.admitDecimals(n.Mantissas[from:to], n.Scales[from:to])

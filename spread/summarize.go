@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -120,7 +121,7 @@ func (s *Summary) addStrings(n *Node, lo, hi int) {
 func (s *Summary) addInts(n *Node, values []int64) (traits Traits) {
 	low, high := n.sealing.low, n.sealing.high
 	if len(values) < len(n.Ints) || !n.sealing.bounded {
-		low, high = column.Extremes(values)
+		low, high = kernel.Extremes(values)
 	}
 	samples := []int64{low, high, high}
 	if low < -1<<53 || high > 1<<53 {
@@ -165,7 +166,7 @@ func numberTraits(text []byte) Traits {
 }
 
 func temporalTraits(values []int64, nanos int64) (traits Traits) {
-	low, high := column.Extremes(values)
+	low, high := kernel.Extremes(values)
 	for i, trait := range []Traits{PastNanos, PastMicros, PastMillis} {
 		if factor := nanos / column.Pow10[3*i]; factor > 1 && (high > math.MaxInt64/factor || low < math.MinInt64/factor) {
 			traits |= trait

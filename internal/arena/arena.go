@@ -56,6 +56,12 @@ func (a *Arena) slab(size int) []byte {
 	return *slab
 }
 
+// Adopt makes the loans of another arena a's own.
+func (a *Arena) Adopt(other *Arena) {
+	a.slabs = append(a.slabs, other.slabs...)
+	*other = Arena{}
+}
+
 // Release takes back every loan. The arena can be used again.
 func (a *Arena) Release() {
 	for _, slab := range a.slabs {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
 )
@@ -48,7 +49,7 @@ func (s *Shredder) string(n *spread.Node, i int) int {
 		end--
 	default:
 		t.Data = column.Room(t.Data, size)[:at+size]
-		column.Move(t.Data[at:], text[i:end])
+		kernel.Move(t.Data[at:], text[i:end])
 	}
 	t.End()
 	n.Mark(spread.String)

@@ -1,5 +1,7 @@
 package column
 
+import "github.com/flightd/flightd/internal/kernel"
+
 // Loan says which entries of a column are also entries of another, its lender.
 type Loan struct {
 	sources []int64 // by entry: 0 if it is the column's own, or else 1 + the step from the last one borrowed
@@ -30,44 +32,38 @@ func (e *Encoder) borrowed(loan *Loan) {
 	e.textPages(&loan.own)
 }
 
-// borrowed fills the entries of t from its own and those of the encoded lender.
-func (d *Decoder) borrowed(c *Cursor, t *Text, entries int, encodedLender []byte) {
-	l := Cursor{Rest: encodedLender}
-	var lender, own Text
-	l.Byte()
-	lent := l.Int(d.Allowance)
-	l.Bytes() // its codes
-	d.entries(&l, &lender, lent, nil)
-	sources := DecodeInts[int64](d, c, entries, Extend(nil, 0, entries))
-	d.entries(c, &own, c.Int(entries), nil)
-	if t.Offsets = lend[int32](d, c, entries+1); !c.Require(l.End() == nil) {
-		return
-	}
-	// Each source becomes an index: into the lender, or if negative, into the column's own.
-	last, owned, size := int64(-1), int64(0), 0
-	for i, source := range sources {
-		from, at := &own, owned
-		if sources[i] = ^owned; source == 0 {
+// borrowed returns the entries of the encoded lender and then the column's own, with codes that pick
+// from both. The codes given pick from the column's entries, of which there are count.
+func (d *Decoder) borrowed(c *Cursor, codes []int32, count int, encodedLender []byte) Text {
+	lender := textPages{Cursor: &Cursor{Rest: encodedLender}}
+	lender.Byte()
+	lender.entries = lender.Int(d.Allowance)
+	lender.Bytes() // its codes
+	lender.size = lender.Int(d.Allowance)
+
+	places := DecodeInts[int32](d, c, count, Extend(nil, 0, count))
+	own := textPages{c, c.Int(count), c.Int(d.Allowance)}
+	lent, owned := int32(-1), int32(lender.entries)
+	for i, source := range places {
+		if source == 0 {
+			places[i] = owned
 			owned++
 		} else {
-			last += 1 + unzigzag(uint64(source-1))
-			from, at, sources[i] = &lender, last, last
+			lent += 1 + int32(unzigzag(uint64(uint32(source-1))))
+			places[i] = lent
 		}
-		if !c.Require(uint64(at) < uint64(from.Entries())) {
-			return
+	}
+	if !c.Require(kernel.Below(places, lender.entries+own.entries)) {
+		return Text{}
+	}
+	if codes == nil {
+		codes = places
+	} else {
+		for i, code := range codes {
+			codes[i] = places[code]
 		}
-		size += len(from.Entry(int(at)))
 	}
-	if t.Data = lend[byte](d, c, size+Slack); c.Err != nil {
-		return
-	}
-	t.Offsets[0], size = 0, 0
-	for i, source := range sources {
-		if source < 0 {
-			size += copy(t.Data[size:], own.Entry(int(^source)))
-		} else {
-			size += copy(t.Data[size:], lender.Entry(int(source)))
-		}
-		t.Offsets[i+1] = int32(size)
-	}
+	t := d.entries(codes, lender, own)
+	c.Require(lender.End() == nil)
+	return t
 }

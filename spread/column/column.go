@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 const (
@@ -170,19 +171,9 @@ func (d *Decoder) pages(c *Cursor, count int, spans []Span) iter.Seq[*page] {
 		at := 0
 		for lo := 0; lo < count && c.Err == nil; lo += pageValues {
 			hi, body := min(lo+pageValues, count), c.Bytes()
-			d.pieces = d.pieces[:0]
-			for len(spans) > 0 && spans[0].Lo < hi {
-				d.pieces = append(d.pieces, Span{max(spans[0].Lo, lo) - lo, min(spans[0].Hi, hi) - lo})
-				if spans[0].Hi > hi {
-					break
-				}
-				spans = spans[1:]
-			}
-			if len(d.pieces) == 0 {
-				d.PagesSkipped++
+			if spans = d.clip(spans, lo, hi); len(d.pieces) == 0 {
 				continue
 			}
-			d.PagesRead++
 			p := page{Cursor{Rest: body}, hi - lo, d.pieces, at}
 			if !yield(&p) || !c.Require(p.End() == nil) {
 				return
@@ -192,14 +183,36 @@ func (d *Decoder) pages(c *Cursor, count int, spans []Span) iter.Seq[*page] {
 	}
 }
 
+// clip sets d.pieces to the parts of spans in the page from lo to hi, and counts the page as read
+// or skipped. It returns the spans that go on past the page.
+func (d *Decoder) clip(spans []Span, lo, hi int) []Span {
+	d.pieces = d.pieces[:0]
+	for len(spans) > 0 && spans[0].Lo < hi {
+		d.pieces = append(d.pieces, Span{max(spans[0].Lo, lo) - lo, min(spans[0].Hi, hi) - lo})
+		if spans[0].Hi > hi {
+			break
+		}
+		spans = spans[1:]
+	}
+	if len(d.pieces) == 0 {
+		d.PagesSkipped++
+	} else {
+		d.PagesRead++
+	}
+	return spans
+}
+
 // gather copies the wanted values of a page to their place in out.
-func gather[T arena.Scalar](out []T, p *page, values []int64) {
+func gather[T Integer](out []T, p *page, values []int64) {
 	out = out[p.at:]
 	for _, piece := range p.pieces {
 		from := values[piece.Lo:piece.Hi]
-		to := out[:len(from)]
-		for i, v := range from {
-			to[i] = T(v)
+		if to := out[:len(from)]; arena.Size[T]() == 4 {
+			kernel.Narrow(arena.Cast[int32](to), from)
+		} else {
+			for i, v := range from {
+				to[i] = T(v)
+			}
 		}
 		out = out[len(from):]
 	}

@@ -3,6 +3,8 @@ package column
 import (
 	"math"
 	"slices"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 // Pow10 holds the powers of ten that fit an int64.
@@ -94,7 +96,7 @@ func (d *Decoder) decimals(c *Cursor, mantissas, scales []int64, maxScale, group
 	if encoding == plain {
 		d.ints(c, scales)
 		d.ints(c, mantissas)
-		low, high := Extremes(scales)
+		low, high := kernel.Extremes(scales)
 		c.Require(low >= 1 && high <= maxScale)
 		return
 	}
@@ -110,35 +112,48 @@ func (d *Decoder) decimals(c *Cursor, mantissas, scales []int64, maxScale, group
 	if c.Err != nil {
 		return
 	}
-	if low, high := Extremes(scales); low == high && high == shared+1 && count == len(scales) { // all of one scale
+	if low, high := kernel.Extremes(scales); low == high && high == shared+1 && count == len(scales) { // all of one scale
 		copy(mantissas, aligned)
-		Fill(scales, shared)
+		kernel.Fill(scales, shared)
 		return
 	}
-	next := 0
-	for i, mark := range scales {
-		if mark == apart && i-next < len(otherScales) {
-			mantissas[i], scales[i] = otherMantissas[i-next], otherScales[i-next]
+	for i := 0; i < len(scales); {
+		mark, taken := scales[i], 1
+		switch shift := shared - (mark - 1); {
+		case mark == apart && len(otherScales) > 0:
+			mantissas[i], scales[i] = otherMantissas[0], otherScales[0]
+			otherMantissas, otherScales = otherMantissas[1:], otherScales[1:]
+			i++
 			continue
-		}
-		if next == len(aligned) {
-			c.Require(false)
+		case !c.Require(mark > apart && len(aligned) > 0 && (mark == trimmed || uint64(shift) < uint64(len(Pow10)))):
 			return
+		case mark == trimmed:
+			taken = trim(mantissas[i:], scales[i:], aligned, shared)
+		case shift == 0:
+			mantissas[i], scales[i] = aligned[0], shared
+		default:
+			mantissas[i], scales[i] = aligned[0]/Pow10[shift], mark-1
 		}
-		m, scale := aligned[next], shared
-		next++
-		if mark == trimmed {
-			for m%10 == 0 && scale > 1 {
-				m, scale = m/10, scale-1
-			}
-		} else if shift := shared - (mark - 1); shift != 0 {
-			if !c.Require(mark > 1 && uint64(shift) < uint64(len(Pow10))) {
-				return
-			}
-			m, scale = m/Pow10[shift], mark-1
-		}
-		mantissas[i], scales[i] = m, scale
+		i, aligned = i+taken, aligned[taken:]
 	}
+}
+
+// trim takes aligned values without their trailing zeros for as long as the marks, which it
+// replaces by scales, say so. It returns how many it took.
+func trim(mantissas, marks, aligned []int64, shared int64) int {
+	aligned = aligned[:min(len(aligned), len(marks))]
+	mantissas, marks = mantissas[:len(aligned)], marks[:len(aligned)]
+	for i, m := range aligned {
+		if marks[i] != trimmed {
+			return i
+		}
+		scale := shared
+		for m%10 == 0 && scale > 1 {
+			m, scale = m/10, scale-1
+		}
+		mantissas[i], marks[i] = m, scale
+	}
+	return len(aligned)
 }
 
 // EncodeFloats appends a column of floats. Most that people store began as short

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 // Integer is a type whose values a column of integers holds.
@@ -59,7 +59,7 @@ func (e *Encoder) lengths(offsets []int32) {
 
 // ints appends at least one and at most a page of integers.
 func (e *Encoder) ints(values []int64, allowed transforms) {
-	low, high, changes := survey(values)
+	low, high, changes := kernel.Survey(values)
 	width := bits.Len64(uint64(high - low))
 	if width == 0 {
 		e.begin(constant)
@@ -129,7 +129,7 @@ func DecodeInts[T Integer](d *Decoder, c *Cursor, count int, spans []Span) []T {
 	for p := range d.pages(c, count, spans) {
 		if len(p.Rest) > 0 && Encoding(p.Rest[0]) == constant { // as most tags, shapes and lengths are
 			p.Byte()
-			Fill(out[p.at:][:Total(p.pieces)], T(p.Varint()))
+			kernel.Fill(out[p.at:][:Total(p.pieces)], T(p.Varint()))
 			continue
 		}
 		decodePage(d, p, out, d.ints)
@@ -138,7 +138,7 @@ func DecodeInts[T Integer](d *Decoder, c *Cursor, count int, spans []Span) []T {
 }
 
 // decodePage puts the wanted values of a page in their place in out.
-func decodePage[T arena.Scalar](d *Decoder, p *page, out []T, decode func(*Cursor, []int64)) {
+func decodePage[T Integer](d *Decoder, p *page, out []T, decode func(*Cursor, []int64)) {
 	if wide, ok := any(out).([]int64); ok && p.pieces[0] == (Span{0, p.count}) {
 		decode(&p.Cursor, wide[p.at:][:p.count])
 		return
@@ -157,7 +157,7 @@ func (d *Decoder) ints(c *Cursor, out []int64) {
 	d.depth++
 	switch Encoding(c.Byte()) {
 	case constant:
-		Fill(out, c.Varint())
+		kernel.Fill(out, c.Varint())
 	case planes:
 		d.planes(c, out)
 	case delta:

@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 // planes appends each value's distance from low, a byte of all values at a time:
@@ -19,7 +21,7 @@ func (e *Encoder) planes(values []int64, low int64, width int) {
 	e.plane = resize(e.plane, len(values)+7)
 	for shift := 0; shift < kept; shift += 8 {
 		plane := e.plane[:len(values)]
-		takePlane(plane, values, low, shift)
+		kernel.TakePlane(plane, values, low, shift)
 		e.Stream(pack(plane, packedWidth(kept-shift)))
 	}
 	if kept == width {
@@ -55,12 +57,12 @@ func (d *Decoder) planes(c *Cursor, out []int64) {
 	if !c.Require(kept > 0 && kept <= 64) {
 		return
 	}
-	d.plane = resize(d.plane, len(out)+7)
-	Fill(out, low)
+	d.plane = resize(d.plane, len(out)+kernel.Slack)
+	kernel.Fill(out, low)
 	for shift := 0; shift < kept; shift += 8 {
 		width := packedWidth(kept - shift)
 		d.Stream(c, d.plane[:(len(out)*width+7)/8])
-		addPlane(out, unpack(d.plane, len(out), width), shift)
+		kernel.AddPlane(out, unpack(d.plane, len(out), width), shift)
 	}
 	if c.Byte() != 0 {
 		above := d.next(c, len(out))

@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 // prefixed appends each string less the bytes that it shares with the start of
@@ -51,19 +53,21 @@ func (d *Decoder) prefixed(c *Cursor, t *Text, size int) {
 	d.offsets(c, t.Offsets, size)
 	shared := d.next(c, t.Entries())
 	defer d.giveBack(shared)
-	d.text = resize(d.text, c.Int(size))
+	stored := c.Int(size)
+	d.text = resize(d.text, stored+kernel.Slack)[:stored]
 	if d.Stream(c, d.text); c.Err != nil {
 		return
 	}
-	suffixes := d.text
+	suffixes, last := d.text, d.pieces[len(d.pieces)-1].Hi
+	kernel.Fill(t.Offsets[last:], t.Offsets[last])
 	var previous []byte
-	for i, n := range shared {
+	for i, n := range shared[:last] {
 		entry := t.Entry(i)
 		if uint64(n) > uint64(min(len(previous), len(entry))) || len(entry)-int(n) > len(suffixes) {
 			c.Require(false)
 			return
 		}
-		Move(entry, previous[:n])
-		suffixes, previous = suffixes[Move(entry[n:], suffixes[:len(entry)-int(n)]):], entry
+		kernel.Move(entry, previous[:n])
+		suffixes, previous = suffixes[kernel.Move(entry[n:], suffixes[:len(entry)-int(n)]):], entry
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 const (
@@ -139,14 +141,15 @@ func log2(x float64) float64 {
 	return float64(int(bits>>52)-1023) + fraction + 0.346*fraction*(1-fraction)
 }
 
-// Stream fills out from what [Encoder.Stream] wrote.
+// Stream fills out from what [Encoder.Stream] wrote. It is quicker if it may overwrite
+// [kernel.Slack] bytes past that, and does so if out has the capacity.
 func (d *Decoder) Stream(c *Cursor, out []byte) {
-	out = out[:len(out):len(out)]
+	out = out[:len(out):min(cap(out), len(out)+kernel.Slack)]
 	switch Encoding(c.Byte()) {
 	case plain:
 		copy(out, c.Take(len(out)))
 	case constant:
-		Fill(out, c.Byte())
+		kernel.Fill(out, c.Byte())
 	case huffman:
 		for block := range slices.Chunk(out, huffmanBlock(len(out))) {
 			table, coded, err := huff0.ReadTable(c.Bytes(), d.huffman)
@@ -160,16 +163,5 @@ func (d *Decoder) Stream(c *Cursor, out []byte) {
 		c.Require(err == nil && len(got) == len(out))
 	default:
 		c.Require(false)
-	}
-}
-
-// Fill sets every value of s.
-func Fill[T any](s []T, value T) {
-	head := s[:min(len(s), 32)]
-	for i := range head {
-		head[i] = value
-	}
-	for done := len(head); done < len(s); done *= 2 {
-		copy(s[done:], s[:done])
 	}
 }

@@ -1,11 +1,13 @@
 package column
 
-import "slices"
+import (
+	"slices"
 
-const (
-	maxDigits        = 18 // as many as always fit an int64
-	maxTemplateBytes = 128
+	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 )
+
+const maxTemplateBytes = 128
 
 // template appends strings that differ mostly in their digits, such as timestamps,
 // addresses and serial numbers. Each becomes a skeleton, in which its last digits
@@ -43,7 +45,7 @@ func (e *Encoder) template(t *Text) bool {
 func takeDigits(s []byte) int64 {
 	var number int64
 	taken := 0
-	for i := len(s) - 1; i >= 0 && taken < maxDigits; i-- {
+	for i := len(s) - 1; i >= 0 && taken < kernel.StampDigits; i-- {
 		if digit := s[i] - '0'; digit <= 9 {
 			number += int64(digit) * Pow10[taken]
 			s[i] = '0'
@@ -55,67 +57,41 @@ func takeDigits(s []byte) int64 {
 
 func (d *Decoder) template(c *Cursor, t *Text, size int) {
 	kinds, skeletonBytes := c.Int(t.Entries()), c.Int(size)
-	d.text = resize(d.text, skeletonBytes)
-	skeletons := Text{Offsets: make([]int32, kinds+1), Data: d.text}
+	room := skeletonBytes + kernel.Slack
+	d.text = resize(d.text, 2*room)
+	skeletons, places := Text{Offsets: make([]int32, kinds+1), Data: d.text[:room:room]}, d.text[room:]
 	c.Require(Encoding(c.Byte()) == plain)
 	d.plainText(c, &skeletons, skeletonBytes)
-	ids, numbers := d.next(c, t.Entries()), d.next(c, t.Entries())
-	defer d.giveBack(ids, numbers)
-	if !c.Require(Below(ids, kinds)) {
+	wide, numbers := d.next(c, t.Entries()), d.next(c, t.Entries())
+	defer d.giveBack(wide, numbers)
+	ids := arena.Cast[int32](wide)[:len(wide)]
+	if kernel.Narrow(ids, wide); !c.Require(kernel.Below(ids, kinds)) {
 		return
 	}
-	places := digitPlaces(&skeletons)
-	at := int(t.Offsets[0])
-	end := at + size
-	// Neighbours share their first digits, so each entry starts as a copy of the last one like it.
-	type last struct {
-		text   []byte
-		number uint64
+	for id := range kinds {
+		findDigits(places[skeletons.Offsets[id]:], skeletons.Entry(id))
 	}
-	lasts := make([]last, kinds)
-	for id := range lasts {
-		lasts[id].text = skeletons.Entry(id)
-	}
-	for i, id := range ids {
-		like, number := &lasts[id], uint64(numbers[i])
-		if len(like.text) > end-at {
-			c.Require(false)
+
+	done := 0
+	for _, piece := range d.pieces {
+		kernel.Fill(t.Offsets[done:piece.Lo+1], t.Offsets[done])
+		to, picks := t.slice(piece.Lo, piece.Hi), ids[piece.Lo:piece.Hi]
+		if size -= kernel.Measure(to.Offsets, skeletons.Strings(), picks); !c.Require(size >= 0) {
 			return
 		}
-		entry := t.Data[at : at+len(like.text)]
-		at += Move(entry, like.text)
-		putDigits(entry, places[id], number, like.number)
-		t.Offsets[i+1], like.text, like.number = int32(at), entry, number
+		kernel.Stamp(to.Strings(), skeletons.Strings(), picks, places, numbers[piece.Lo:])
+		done = piece.Hi
 	}
-	c.Require(at == end)
+	kernel.Fill(t.Offsets[done:], t.Offsets[done])
 }
 
-// digitPlaces returns where the last digits of each skeleton are, the last first.
-func digitPlaces(skeletons *Text) [][]int32 {
-	places := make([][]int32, skeletons.Entries())
-	var all []int32
-	for id := range places {
-		start := len(all)
-		for i, b := range slices.Backward(skeletons.Entry(id)) {
-			if b-'0' <= 9 && len(all)-start < maxDigits {
-				all = append(all, int32(i))
-			}
+// findDigits fills places with the digit of its number that each byte of a skeleton takes.
+func findDigits(places, skeleton []byte) {
+	left := byte(kernel.StampDigits)
+	for i, b := range slices.Backward(skeleton) {
+		if places[i] = kernel.NoDigit; b-'0' <= 9 && left > 0 {
+			left--
+			places[i] = left
 		}
-		places[id] = all[start:]
-	}
-	return places
-}
-
-// putDigits writes a number over another, at some places, the last first.
-func putDigits(s []byte, places []int32, number, old uint64) {
-	for ; len(places) >= 2 && number != old; places = places[2:] {
-		pair := number % 100
-		number, old = number/100, old/100
-		s[places[0]], s[places[1]] = digitPairs[2*pair+1], digitPairs[2*pair]
-	}
-	if len(places) == 1 && number != old {
-		s[places[0]] = '0' + byte(number%10)
 	}
 }
-
-const digitPairs = "00010203040506070809101112131415161718192021222324252627282930313233343536373839404142434445464748495051525354555657585960616263646566676869707172737475767778798081828384858687888990919293949596979899"

@@ -1,5 +1,7 @@
 package column
 
+import "github.com/flightd/flightd/internal/kernel"
+
 // Text is a column of byte strings in Arrow's layout. The zero value is empty.
 //
 // It holds entries, end to end. Without Codes each entry is one value. With
@@ -36,7 +38,7 @@ func (t *Text) At(i int) []byte {
 func (t *Text) Append(value []byte) {
 	at := len(t.Data)
 	t.Data = Room(t.Data, len(value))[:at+len(value)]
-	Move(t.Data[at:], value)
+	kernel.Move(t.Data[at:], value)
 	t.End()
 }
 
@@ -81,13 +83,5 @@ func (t *Text) Size() int {
 // slice returns entries lo to hi, uncopied.
 func (t *Text) slice(lo, hi int) Text { return Text{Offsets: t.Offsets[lo : hi+1], Data: t.Data} }
 
-// Move copies src to the start of dst, and returns its length. It may overwrite up to
-// Slack bytes of dst's capacity past that: a move of a fixed size needs no call.
-func Move(dst, src []byte) int {
-	if len(src) <= Slack && cap(src) >= Slack && cap(dst) >= Slack {
-		first, second := [Slack / 2]byte(src[:Slack]), [Slack / 2]byte(src[Slack/2:Slack])
-		*(*[Slack / 2]byte)(dst[:Slack]), *(*[Slack / 2]byte)(dst[Slack/2 : Slack]) = first, second
-		return len(src)
-	}
-	return copy(dst, src)
-}
+// Strings returns the entries, uncopied.
+func (t *Text) Strings() kernel.Strings { return kernel.Strings{Bounds: t.Offsets, Data: t.Data} }

@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 // maxLag is how far back a delta may look. Two and three suit coordinates.
@@ -81,18 +83,7 @@ func (e *Encoder) runs(values []int64, count int, allowed transforms) {
 func (d *Decoder) runs(c *Cursor, out []int64) {
 	count := c.Int(len(out))
 	heads, lengths := d.next(c, count), d.next(c, count)
-	for i, length := range lengths {
-		if !c.Require(uint64(length) <= uint64(len(out))) {
-			break
-		}
-		if head := heads[i]; length <= 4 && len(out) >= 4 { // no loop, whose length would be mispredicted
-			out[0], out[1], out[2], out[3] = head, head, head, head
-		} else {
-			Fill(out[:length], head)
-		}
-		out = out[length:]
-	}
-	c.Require(len(out) == 0)
+	c.Require(c.Err == nil && kernel.ExpandRuns(out, heads, lengths))
 	d.giveBack(heads, lengths)
 }
 

@@ -7,8 +7,8 @@
 	VBLENDVPD Y8, v, low, low  \
 	VBLENDVPD Y9, v, high, high
 
-// func surveyAVX2(values []int64, lows, highs, repeats *[4]int64)
-TEXT ·surveyAVX2(SB), NOSPLIT, $0-48
+// func survey(values []int64, lows, highs, repeats *[4]int64)
+TEXT ·survey(SB), NOSPLIT, $0-48
 	MOVQ    values_base+0(FP), SI
 	MOVQ    values_len+8(FP), CX
 	VMOVDQU (SI), Y0
@@ -41,8 +41,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func planeAVX2(plane []byte, values []int64, low int64, shift int)
-TEXT ·planeAVX2(SB), NOSPLIT, $0-64
+// func takePlane(plane []byte, values []int64, low int64, shift int)
+TEXT ·takePlane(SB), NOSPLIT, $0-64
 	MOVQ         plane_base+0(FP), DI
 	MOVQ         values_base+24(FP), SI
 	MOVQ         values_len+32(FP), CX
@@ -80,8 +80,8 @@ DATA firstBytes<>+16(SB)/8, $0xffffffff0800ffff
 DATA firstBytes<>+24(SB)/8, $0xffffffffffffffff
 GLOBL firstBytes<>(SB), RODATA|NOPTR, $32
 
-// func addPlaneAVX2(values []int64, plane []byte, shift int)
-TEXT ·addPlaneAVX2(SB), NOSPLIT, $0-56
+// func addPlane(values []int64, plane []byte, shift int)
+TEXT ·addPlane(SB), NOSPLIT, $0-56
 	MOVQ  values_base+0(FP), DI
 	MOVQ  values_len+8(FP), CX
 	MOVQ  plane_base+24(FP), SI
@@ -100,5 +100,75 @@ loop:
 	ADDQ      $64, DI
 	SUBQ      $8, CX
 	JNZ       loop
+	VZEROUPPER
+	RET
+
+// func narrow(out []int32, values []int64)
+TEXT ·narrow(SB), NOSPLIT, $0-48
+	MOVQ out_base+0(FP), DI
+	MOVQ values_base+24(FP), SI
+	MOVQ values_len+32(FP), CX
+
+loop:
+	VMOVDQU (SI), Y0
+	VSHUFPS $0x88, 32(SI), Y0, Y0 // the low halves of values 0 1 4 5 2 3 6 7
+	VPERMQ  $0xd8, Y0, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $64, SI
+	ADDQ    $32, DI
+	SUBQ    $8, CX
+	JNZ     loop
+	VZEROUPPER
+	RET
+
+// func highest(values []int32, lanes *[8]uint32)
+TEXT ·highest(SB), NOSPLIT, $0-32
+	MOVQ  values_base+0(FP), SI
+	MOVQ  values_len+8(FP), CX
+	MOVQ  lanes+24(FP), DI
+	VPXOR Y0, Y0, Y0
+
+loop:
+	VPMAXUD -32(SI)(CX*4), Y0, Y0
+	SUBQ    $8, CX
+	JNZ     loop
+	VMOVDQU Y0, (DI)
+	VZEROUPPER
+	RET
+
+// func expandRuns(out, heads, lengths []int64) (runs, filled int)
+TEXT ·expandRuns(SB), NOSPLIT, $0-88
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), R8
+	MOVQ heads_base+24(FP), SI
+	MOVQ lengths_base+48(FP), R9
+	MOVQ lengths_len+56(FP), R10
+	XORQ CX, CX                   // runs
+	XORQ DX, DX                   // filled
+	SUBQ $8, R8                   // room
+	JL   done
+
+run:
+	CMPQ         CX, R10
+	JAE          done
+	MOVQ         (R9)(CX*8), AX
+	SUBQ         AX, R8
+	JB           done
+	VPBROADCASTQ (SI)(CX*8), Y0
+	MOVQ         DX, BX
+	ADDQ         AX, DX
+	INCQ         CX
+
+fill:
+	VMOVDQU Y0, (DI)(BX*8)
+	VMOVDQU Y0, 32(DI)(BX*8)
+	ADDQ    $8, BX
+	CMPQ    BX, DX
+	JB      fill
+	JMP     run
+
+done:
+	MOVQ CX, runs+72(FP)
+	MOVQ DX, filled+80(FP)
 	VZEROUPPER
 	RET

@@ -1,0 +1,49 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+
+// survey gives, by lane, the extremes and how many values equal the next. It reads one past the end.
+//
+//go:noescape
+func survey(values []int64, lows, highs, repeats *[4]int64)
+
+//go:noescape
+func takePlane(plane []byte, values []int64, low int64, shift int)
+
+//go:noescape
+func addPlane(values []int64, plane []byte, shift int)
+
+//go:noescape
+func narrow(out []int32, values []int64)
+
+// highest gives the greatest value by lane, without sign.
+//
+//go:noescape
+func highest(values []int32, lanes *[8]uint32)
+
+// expandRuns stops at the first run that does not leave eight values of out to spare.
+//
+//go:noescape
+func expandRuns(out, heads, lengths []int64) (runs, filled int)
+
+//go:noescape
+func number(slots []int32, masks []uint32, bit int, next int32, ranks *[256][8]uint8) int32
+
+//go:noescape
+func presence(bitmap []byte, slots []int32) int
+
+//go:noescape
+func subtract(out, values []int32, first int32)
+
+// spreadOffsets returns how many bits were set. It reads nothing past the bounds, however many are.
+//
+//go:noescape
+func spreadOffsets(offsets, bounds []int32, bitmap []byte, ranks *[256][8]uint8) int
+
+//go:noescape
+func gather(to, from *Strings, picks []int32)
+
+//go:noescape
+func stamp(to, from *Strings, picks []int32, places []byte, numbers []int64)

@@ -1,0 +1,16 @@
+// Package kernel has the few loops that profiles ask to be vectorized.
+//
+// Each is written in Go, and again for AVX2. The assembly takes what fills whole
+// vectors and leaves the rest to the Go, which is also its oracle in the tests.
+package kernel
+
+// Slack is how far past the end of a string a kernel may read or write, so that it can move whole vectors.
+const Slack = 32
+
+// wholeVectors returns how many of n values the assembly takes: it works eight at a time.
+func wholeVectors(n int) int {
+	if vectorized {
+		return n &^ 7
+	}
+	return 0
+}

@@ -1,0 +1,112 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// BEGIN takes the Strings at DI and SI apart: their data stays there, and their bounds go to R8 and R9.
+#define BEGIN \
+	MOVQ Strings_Bounds(DI), R8 \
+	MOVQ Strings_Data(DI), DI   \
+	MOVQ Strings_Bounds(SI), R9 \
+	MOVQ Strings_Data(SI), SI   \
+	XORQ BX, BX
+
+// PICK finds string BX of the picks at R10. It comes from AX, and goes from DX up to R11.
+#define PICK \
+	MOVL (R10)(BX*4), AX  \
+	MOVL (R9)(AX*4), AX   \
+	MOVL (R8)(BX*4), DX   \
+	MOVL 4(R8)(BX*4), R11
+
+// NEXT goes on with the string's next 32 bytes, or else with the next of CX strings.
+#define NEXT \
+	ADDQ $32, AX \
+	ADDQ $32, DX \
+	CMPQ DX, R11 \
+	JB   move    \
+	INCQ BX      \
+	CMPQ BX, CX  \
+	JB   pick
+
+// func gather(to, from *Strings, picks []int32)
+TEXT ·gather(SB), NOSPLIT, $0-40
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	MOVQ picks_base+16(FP), R10
+	MOVQ picks_len+24(FP), CX
+	BEGIN
+
+pick:
+	PICK
+
+move:
+	VMOVDQU (SI)(AX*1), Y0
+	VMOVDQU Y0, (DI)(DX*1)
+	NEXT
+	VZEROUPPER
+	RET
+
+#define CONSTANT(value, x) \
+	MOVQ         value, AX \
+	VMOVQ        AX, x     \
+	VPBROADCASTQ x, x
+
+// func stamp(to, from *Strings, picks []int32, places []byte, numbers []int64)
+TEXT ·stamp(SB), NOSPLIT, $0-88
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	MOVQ picks_base+16(FP), R10
+	MOVQ picks_len+24(FP), CX
+	MOVQ places_base+40(FP), R12
+	MOVQ numbers_base+64(FP), R13
+	BEGIN
+
+	// Each divisor, and its reciprocal.
+	CONSTANT($10000, X8)
+	CONSTANT($0xd1b71759, X9)
+	CONSTANT($0x0000006400000064, X10)
+	CONSTANT($0x0000147b0000147b, X11)
+	CONSTANT($0x000a000a000a000a, X12)
+	CONSTANT($0x199a199a199a199a, X13)
+
+pick:
+	// Cut the number into 2 parts of 8 digits,
+	MOVQ    (R13)(BX*8), R11
+	MOVQ    $0xabcc77118461cefd, AX
+	MULQ    R11
+	SHRQ    $26, DX
+	VMOVQ   DX, X0
+	IMUL3Q  $100000000, DX, DX
+	SUBQ    DX, R11
+	VPINSRQ $1, R11, X0, X0
+
+	// 4 parts of 4,
+	VPMULUDQ X9, X0, X1
+	VPSRLQ   $45, X1, X1
+	VPMULUDQ X8, X1, X2
+	VPSUBD   X2, X0, X0
+	VPSLLQ   $32, X0, X0
+	VPOR     X1, X0, X0
+
+	// 8 parts of 2,
+	VPMULHUW X11, X0, X1
+	VPSRLW   $3, X1, X1
+	VPMULLW  X10, X1, X2
+	VPSUBW   X2, X0, X0
+	VPSLLD   $16, X0, X0
+	VPOR     X1, X0, X0
+
+	// and 16 digits.
+	VPMULHUW    X13, X0, X1
+	VPMULLW     X12, X1, X2
+	VPSUBW      X2, X0, X0
+	VPSLLW      $8, X0, X0
+	VPOR        X1, X0, X0
+	VINSERTI128 $1, X0, Y0, Y0
+	PICK
+
+move:
+	VPSHUFB (R12)(AX*1), Y0, Y1
+	VPADDB  (SI)(AX*1), Y1, Y1
+	VMOVDQU Y1, (DI)(DX*1)
+	NEXT
+	VZEROUPPER
+	RET
