@@ -239,11 +239,7 @@ func (l *lowering) appendBytes(dst *column.Text, data arrow.ArrayData, spans []s
 func appendContiguous[T int32 | int64](dst *column.Text, data arrow.ArrayData, spans []spread.Span) {
 	offsets, content := buffer[T](data, 1), buffer[byte](data, 2)
 	for _, s := range spans {
-		shift, values := T(len(dst.Data))-offsets[s.Lo], content[offsets[s.Lo]:offsets[s.Hi]]
-		dst.Data = append(column.Room(dst.Data, len(values)), values...)
-		for _, end := range offsets[s.Lo+1 : s.Hi+1] {
-			dst.Offsets = append(dst.Offsets, int32(end+shift))
-		}
+		column.AppendPacked(dst, offsets[s.Lo:s.Hi+1], content)
 	}
 }
 

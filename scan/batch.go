@@ -17,33 +17,30 @@ const (
 	maxBatchBytes = 4<<20 - 256<<10 // under gRPC's usual limit, with room for framing
 	maxBatchRows  = 1 << 17
 	arrayOverhead = 80 // in a message's header
+
+	wholeScale = 1 << 10 // the scale of a batch that is as large as it was gauged
 )
 
 // send builds some rows into batches of the right size, and hands them over.
 func (t *task) send(s *spreadScan, f *frame, r rows) error {
 	overhead := arrayOverhead * t.plan.arrays
-	ideal := min(max(idealBatchBytes, idealArrayBytes*t.plan.arrays), maxBatchBytes*7/8)
+	ideal := min(max(idealBatchBytes, idealArrayBytes*t.plan.arrays), maxBatchBytes*3/4)
+	g := t.plan.gauge(f, r)
 	most := maxBatchRows // falls after a failure, which in the end singles out the row to blame
 	for lo := 0; lo < r.count(); {
-		rowBytes := int(t.rowBytes.Load())
-		if rowBytes == 0 {
-			rowBytes = t.plan.needed.Weight(s.Header)/s.Root.Len + t.plan.arrays + 1
-		}
-		count := min(max(ideal/rowBytes, 1), most, r.count()-lo)
-		if left := r.count() - lo; left <= most && left < count+count/4 {
-			count = left
-		}
+		count := min(g.batch(lo, ideal*wholeScale/int(t.scale.Load())), most)
 		limit := max(maxBatchBytes-overhead, maxBatchBytes/8)
 		if count == 1 {
 			limit = math.MaxInt32
 		}
 		built, bytes, err := f.batch(r.slice(lo, lo+count), limit, s.decoded)
+		gauged := max(g.upTo(lo+count)-g.upTo(lo), 1)
 		f.scratch.Release()
 		switch {
 		case err != nil && count == 1:
 			return s.blame(err, r.slice(lo, lo+1))
 		case errors.Is(err, errTooLarge) && bytes > limit:
-			t.rowBytes.Store(int64(ideal/(count/2) + 1))
+			t.scale.Store(int64(2*ideal*wholeScale/gauged + 1))
 			continue
 		case err != nil:
 			most = count / 2
@@ -56,10 +53,18 @@ func (t *task) send(s *spreadScan, f *frame, r rows) error {
 			return t.ctx.Err()
 		}
 		if lo += count; lo < r.count() || bytes > ideal/2 { // a remnant says little about a row
-			t.rowBytes.Store(int64(bytes/count + 1))
+			t.scale.Store(int64(bytes*wholeScale/gauged + 1))
 		}
 	}
 	return nil
+}
+
+// gauge measures the rows that are to be sent.
+func (p *Plan) gauge(f *frame, r rows) *gauge {
+	if len(p.unnest) > 0 || r.count() < 2 {
+		return evenGauge(r.count(), weight(f.root)/max(f.root.Len, 1)+p.arrays+1)
+	}
+	return newGauge(f.root, p.arrays+1)
 }
 
 // batch builds some rows, in at most limit bytes, and returns how many they took.

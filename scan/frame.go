@@ -1,14 +1,17 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/shred"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // frame is the decoded rows of one spread, with what has been worked out about them.
@@ -192,15 +195,37 @@ func (f *frame) mapColumns(n *spread.Node) mapColumns {
 	})
 }
 
-// gather copies into one node the values of some entries of n's objects.
+// gather joins into one node the values of some entries of n's objects. Strings, which
+// most are, become codes into the entries of all children.
 func (f *frame) gather(n *spread.Node, keys, places []int32) *spread.Node {
-	values := new(spread.Node)
-	for i, key := range keys {
-		child := n.Child(key)
-		if child.Type != nil { // one node has one Arrow type
+	type source struct {
+		*spread.Node
+		firstEntry int32
+	}
+	values, sources := new(spread.Node), make([]source, len(n.Children)+1)
+	text := &values.Strings
+	for i, child := range append(slices.Clip(n.Children), n.Rest) {
+		if child != nil && child.Type != nil { // one node has one Arrow type
 			child = f.plain(child)
 		}
-		values.Append(child, int(places[i]), int(places[i])+1)
+		sources[i] = source{child, int32(text.Entries())}
+		if child != nil {
+			text.AppendEntries(&child.Strings)
+		}
+	}
+	text.Data, text.Codes = column.Room(text.Data, kernel.Slack), make([]int32, 0, len(keys))
+	for i, key := range keys {
+		from, place := sources[min(int(key), len(n.Children))], int(places[i])
+		kind, at := from.Locate(place)
+		if kind != spread.String {
+			values.Append(from.Node, place, place+1)
+			continue
+		}
+		if from.Strings.Codes != nil {
+			at = int(from.Strings.Codes[at])
+		}
+		text.Codes = append(text.Codes, from.firstEntry+int32(at))
+		values.Mark(spread.String)
 	}
 	return values
 }

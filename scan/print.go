@@ -8,9 +8,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/record"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // printer writes the values of one node as JSON, straight off its columns.
@@ -18,6 +20,8 @@ type printer struct {
 	frame *frame
 	node  *spread.Node
 	ranks []int32
+	// quoted is the entries of the strings as JSON, if they repeat.
+	quoted *column.Text
 
 	elem     *printer
 	children []*printer // by key id
@@ -40,11 +44,23 @@ func (f *frame) printer(n *spread.Node) *printer {
 		if n.Type != nil {
 			p.union, p.isJSON = arrow.IsUnion(spread.Storage(n.Type).ID()), spread.IsJSON(n.Type)
 		}
+		if text := &n.Strings; len(text.Codes) > 2*text.Entries() && !p.isJSON {
+			p.quoted = quoteEntries(text)
+		}
 		if n.Elem != nil {
 			p.elem = f.printer(n.Elem)
 		}
 		return p
 	})
+}
+
+func quoteEntries(text *column.Text) *column.Text {
+	quoted := &column.Text{Data: make([]byte, 0, text.Size()+2*text.Entries()+kernel.Slack)}
+	for i := range text.Entries() {
+		quoted.Data = record.AppendString(quoted.Data, text.Entry(i))
+		quoted.End()
+	}
+	return quoted
 }
 
 // appendJSON appends value i.
@@ -56,6 +72,9 @@ func (p *printer) appendJSON(dst []byte, i int) []byte {
 	}
 	switch kind {
 	case spread.String:
+		if p.quoted != nil {
+			return kernel.Append(dst, p.quoted.Entry(int(n.Strings.Codes[i])))
+		}
 		if p.isJSON {
 			return appendCompact(dst, n.Strings.At(i))
 		}
@@ -134,29 +153,57 @@ func (p *printer) appendArray(dst []byte, i int) []byte {
 	return dst
 }
 
+// alike returns the kind of values lo to hi and the place of the first in its column, or KindCount if they differ.
+func (p *printer) alike(lo, hi int) (kind spread.Kind, first int) {
+	if kind = p.node.Kind(lo); p.ranks == nil {
+		return kind, lo
+	}
+	if first = int(p.ranks[lo]); p.node.Tags[hi-1] != kind || int(p.ranks[hi-1])-first != hi-1-lo {
+		kind = spread.KindCount
+	}
+	return kind, first
+}
+
 // appendEach appends values lo to hi, with a comma after each. Arrays of
 // fractions, as coordinates and vectors are, need no call for each value.
 func (p *printer) appendEach(dst []byte, lo, hi int) []byte {
-	n := p.node
-	kind, first := n.Kind(lo), lo
-	alike := p.ranks == nil
-	if !alike {
-		first = int(p.ranks[lo])
-		alike = n.Tags[hi-1] == kind && int(p.ranks[hi-1])-first == hi-1-lo
+	switch kind, first := p.alike(lo, hi); kind {
+	case spread.Decimal:
+		return scalar.AppendDecimals(dst, p.node.Mantissas[first:][:hi-lo], p.node.Scales[first:], 0)
+	case spread.Array:
+		return p.appendArrays(dst, first, first+hi-lo)
 	}
-	switch end := first + hi - lo; {
-	case alike && kind == spread.Decimal:
-		return scalar.AppendDecimals(dst, n.Mantissas[first:end], n.Scales[first:end])
-	case alike && kind == spread.Array:
-		for i := first; i < end; i++ {
-			dst = append(p.appendArray(dst, i), ',')
-		}
-	default:
-		for i := lo; i < hi; i++ {
-			dst = append(p.appendJSON(dst, i), ',')
-		}
+	for i := lo; i < hi; i++ {
+		dst = append(p.appendJSON(dst, i), ',')
 	}
 	return dst
+}
+
+// appendArrays appends arrays lo to hi, with a comma after each.
+func (p *printer) appendArrays(dst []byte, lo, hi int) []byte {
+	bounds := p.node.Offsets[lo : hi+1]
+	if width := commonWidth(bounds); width > 0 && p.elem != nil {
+		if kind, first := p.elem.alike(int(bounds[0]), int(bounds[hi-lo])); kind == spread.Decimal {
+			n := p.elem.node
+			dst = scalar.AppendDecimals(append(dst, '['), n.Mantissas[first:][:width*(hi-lo)], n.Scales[first:], width)
+			return dst[:len(dst)-1]
+		}
+	}
+	for i := lo; i < hi; i++ {
+		dst = append(p.appendArray(dst, i), ',')
+	}
+	return dst
+}
+
+// commonWidth returns the length that some arrays all have, or 0.
+func commonWidth(bounds []int32) int {
+	width := bounds[1] - bounds[0]
+	for i, end := range bounds[1:] {
+		if end-bounds[i] != width {
+			return 0
+		}
+	}
+	return int(width)
 }
 
 // enclose makes an object of the entries from start on, each of which follows a comma.
@@ -180,7 +227,7 @@ func (p *printer) appendEntries(dst []byte, object int) []byte {
 	}
 	if p.uniform != nil {
 		for _, key := range p.uniform {
-			dst = p.children[key].appendJSON(append(dst, p.labels[key]...), object)
+			dst = p.children[key].appendJSON(kernel.Append(dst, p.labels[key]), object)
 		}
 		return dst
 	}
@@ -189,7 +236,7 @@ func (p *printer) appendEntries(dst []byte, object int) []byte {
 		return p.appendDeclared(dst, shape, places)
 	}
 	for slot, key := range shape {
-		dst = p.children[key].appendJSON(append(dst, p.labels[key]...), int(places[slot]))
+		dst = p.children[key].appendJSON(kernel.Append(dst, p.labels[key]), int(places[slot]))
 	}
 	return dst
 }
@@ -220,7 +267,7 @@ func (p *printer) appendMember(dst []byte, object int) []byte {
 func (p *printer) prepareObjects() {
 	n := p.node
 	p.children, p.labels = make([]*printer, n.Keys.Entries()), make([][]byte, n.Keys.Entries())
-	text := make([]byte, 0, n.Keys.Size()+4*len(p.labels))
+	text := make([]byte, 0, n.Keys.Size()+4*len(p.labels)+kernel.Slack)
 	var last *printer
 	for id := range p.children {
 		start := len(text)

@@ -46,7 +46,7 @@ type Reader struct {
 	current          batch
 	err              error
 
-	rowBytes atomic.Int64 // what a row of the last batch took, from which the next is sized
+	scale    atomic.Int64 // how the last batch compared with its gauge, from which the next is sized
 	stats    Stats
 	counters counters
 }
@@ -62,6 +62,7 @@ func (p *Plan) Read(ctx context.Context, parts []Part) *Reader {
 	r := &Reader{plan: p}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.holders.Store(1)
+	r.scale.Store(wholeScale)
 	r.divide(parts)
 	return r
 }

@@ -117,8 +117,8 @@ func (d *decoder) tags(n *Node, o *Outline, spans []Span, byKind *[KindCount][]S
 	end := 0
 	for _, s := range spans {
 		for k := range o.kinds.All() {
-			lo := next[k] + n.countIn(k, Span{Lo: end, Hi: s.Lo})
-			next[k] = lo + n.countIn(k, s)
+			lo := next[k] + n.CountIn(k, Span{Lo: end, Hi: s.Lo})
+			next[k] = lo + n.CountIn(k, s)
 			if byKind[k] = column.Extend(byKind[k], lo, next[k]); lo < next[k] {
 				n.Kinds |= k.Set()
 			}

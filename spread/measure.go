@@ -31,7 +31,7 @@ func (e *Encoder) measure(o *Outline, n *Node, strings *column.Text, at place) {
 		rows := zone(n.Len, i, zones)
 		lo = hi
 		for k := range o.kinds.All() {
-			hi[k] += n.countIn(k, rows)
+			hi[k] += n.CountIn(k, rows)
 		}
 		stats := statsOf(n, &lo, &hi, strings)
 		if o.Zones = append(o.Zones, stats); i == 0 {
@@ -45,8 +45,8 @@ func (e *Encoder) measure(o *Outline, n *Node, strings *column.Text, at place) {
 	}
 }
 
-// countIn returns how many of some values are of a kind that n has.
-func (n *Node) countIn(k Kind, values Span) int {
+// CountIn returns how many of some values are of a kind that n has.
+func (n *Node) CountIn(k Kind, values Span) int {
 	if len(n.Tags) == 0 {
 		return values.Hi - values.Lo
 	}

@@ -72,3 +72,12 @@ func Move(dst, src []byte) int {
 	}
 	return copy(dst, src)
 }
+
+// Append is append, but quicker for short strings. It may overwrite up to Slack bytes of dst's spare capacity.
+func Append(dst, src []byte) []byte {
+	if len(src) > Slack || cap(src) < Slack || cap(dst)-len(dst) < Slack {
+		return append(dst, src...)
+	}
+	*(*[Slack]byte)(dst[len(dst):][:Slack]) = [Slack]byte(src[:Slack])
+	return dst[:len(dst)+len(src)]
+}

@@ -42,6 +42,22 @@ func (t *Text) Append(value []byte) {
 	t.End()
 }
 
+// AppendEntries adds all entries of another text.
+func (t *Text) AppendEntries(other *Text) {
+	if other.Entries() > 0 {
+		AppendPacked(t, other.Offsets, other.Data)
+	}
+}
+
+// AppendPacked adds to t the one or more entries that lie between offsets in data.
+func AppendPacked[T int32 | int64](t *Text, offsets []T, data []byte) {
+	shift, data := T(len(t.Data))-offsets[0], data[offsets[0]:offsets[len(offsets)-1]]
+	t.Data = kernel.Append(Room(t.Data, len(data)), data)
+	for _, end := range offsets[1:] {
+		t.Offsets = AppendOffset(t.Offsets, int(end+shift))
+	}
+}
+
 // End adds the entry that was written straight to the end of Data.
 func (t *Text) End() {
 	t.Offsets = AppendOffset(t.Offsets, len(t.Data))
