@@ -47,3 +47,6 @@ func gather(to, from *Strings, picks []int32)
 
 //go:noescape
 func stamp(to, from *Strings, picks []int32, places []byte, numbers []int64)
+
+//go:noescape
+func unprefix(to *Strings, shared []int64, suffixes []byte) bool

@@ -18,5 +18,6 @@ func subtract(_, _ []int32, _ int32)                                       { pan
 func spreadOffsets(_, _ []int32, _ []byte, _ *[256][8]uint8) int           { panic(noAssembly) }
 func gather(_, _ *Strings, _ []int32)                                      { panic(noAssembly) }
 func stamp(_, _ *Strings, _ []int32, _ []byte, _ []int64)                  { panic(noAssembly) }
+func unprefix(_ *Strings, _ []int64, _ []byte) bool                        { panic(noAssembly) }
 
 const noAssembly = "kernel: no assembly for this processor"

@@ -99,6 +99,20 @@ var cases = map[string]func(r *rand.Rand, count int) any{
 		Gather(to, from, picks)
 		return to.Data[:size]
 	},
+	"Unprefix": func(r *rand.Rand, count int) any {
+		to, previous, size := someStrings(r, count), int32(0), int32(r.IntN(8)/7)
+		shared := make([]int64, count)
+		for i := range shared {
+			length := to.Bounds[i+1] - to.Bounds[i]
+			n := r.Int32N(min(previous, length)+1) + r.Int32N(200)/199
+			shared[i], previous, size = int64(n), length, size+length-n
+		}
+		size = max(size-int32(r.IntN(8)/7), 0)
+		if Unprefix(to, shared, generated(int(size)+Slack, func() byte { return byte(r.Uint32()) })[:size]) {
+			return to.Data[:to.Bounds[count]]
+		}
+		return nil
+	},
 	"Stamp": func(r *rand.Rand, count int) any {
 		from := someStrings(r, 9)
 		to, picks, size := picked(r, count, from)

@@ -62,6 +62,24 @@ func Stamp(to, from Strings, picks []int32, places []byte, numbers []int64) {
 	}
 }
 
+// Unprefix fills each string with so many first bytes of the one before, and then from suffixes.
+// It reports whether there were that many of both.
+func Unprefix(to Strings, shared []int64, suffixes []byte) bool {
+	if to.Bounds = to.Bounds[:len(shared)+1]; vectorized && len(shared) > 0 && to.roomy() && cap(suffixes)-len(suffixes) >= Slack {
+		return unprefix(&to, shared, suffixes)
+	}
+	var previous []byte
+	for i, n := range shared {
+		text := to.Data[to.Bounds[i]:to.Bounds[i+1]]
+		if uint64(n) > uint64(min(len(previous), len(text))) || len(text)-int(n) > len(suffixes) {
+			return false
+		}
+		Move(text, previous[:n])
+		suffixes, previous = suffixes[Move(text[n:], suffixes[:len(text)-int(n)]):], text
+	}
+	return true
+}
+
 // Move copies src to the start of dst, and returns its length. It may overwrite up to
 // Slack bytes of dst's capacity past that: a move of a fixed size needs no call.
 func Move(dst, src []byte) int {

@@ -110,3 +110,55 @@ move:
 	NEXT
 	VZEROUPPER
 	RET
+
+// COPY moves count bytes, rounded up to at least one vector.
+#define COPY(from, to, count, loop) \
+	XORQ    R13, R13          \
+loop:                         \
+	VMOVDQU (from)(R13*1), Y0 \
+	VMOVDQU Y0, (to)(R13*1)   \
+	ADDQ    $32, R13          \
+	CMPQ    R13, count        \
+	JB      loop
+
+// func unprefix(to *Strings, shared []int64, suffixes []byte) bool
+TEXT ·unprefix(SB), NOSPLIT, $0-57
+	MOVQ to+0(FP), DI
+	MOVQ Strings_Bounds(DI), R8
+	MOVQ Strings_Data(DI), DI
+	MOVL (R8), AX
+	ADDQ AX, DI                    // the string
+	MOVQ DI, R11                   // the one before,
+	XORQ R12, R12                  // and its length
+	MOVQ shared_base+8(FP), R9
+	MOVQ shared_len+16(FP), CX
+	MOVQ suffixes_base+32(FP), SI
+	MOVQ suffixes_len+40(FP), R10
+	XORQ BX, BX
+
+next:
+	MOVQ (R9)(BX*8), AX     // the prefix's length
+	CMPQ AX, R12
+	JA   done
+	MOVL 4(R8)(BX*4), R12
+	SUBL (R8)(BX*4), R12
+	MOVQ R12, DX
+	SUBQ AX, DX             // the suffix's
+	JB   done
+	SUBQ DX, R10
+	JB   done
+	COPY(R11, DI, AX, prefix)
+	MOVQ DI, R11
+	ADDQ AX, DI
+	COPY(SI, DI, DX, suffix)
+	ADDQ DX, DI
+	ADDQ DX, SI
+	INCQ BX
+	CMPQ BX, CX
+	JB   next
+
+done:
+	CMPQ  BX, CX
+	SETEQ ret+56(FP)
+	VZEROUPPER
+	RET

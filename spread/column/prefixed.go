@@ -58,16 +58,7 @@ func (d *Decoder) prefixed(c *Cursor, t *Text, size int) {
 	if d.Stream(c, d.text); c.Err != nil {
 		return
 	}
-	suffixes, last := d.text, d.pieces[len(d.pieces)-1].Hi
+	last := d.pieces[len(d.pieces)-1].Hi
 	kernel.Fill(t.Offsets[last:], t.Offsets[last])
-	var previous []byte
-	for i, n := range shared[:last] {
-		entry := t.Entry(i)
-		if uint64(n) > uint64(min(len(previous), len(entry))) || len(entry)-int(n) > len(suffixes) {
-			c.Require(false)
-			return
-		}
-		kernel.Move(entry, previous[:n])
-		suffixes, previous = suffixes[kernel.Move(entry[n:], suffixes[:len(entry)-int(n)]):], entry
-	}
+	c.Require(kernel.Unprefix(t.Strings(), shared[:last], d.text))
 }
