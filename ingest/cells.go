@@ -1,78 +1,53 @@
 package ingest
 
 import (
-	"encoding/binary"
 	"math"
-	"unsafe"
 
+	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
 )
 
-// appendCells appends count cells to n. Cell i lies between bounds[i*stride] and the bound after it.
+// appendCells appends to n count cells of the tile, a stride apart from the first.
 //
 // A cell that is a number in its shortest spelling is stored as that number, which
 // stands for the same text and is much cheaper to encode.
-func (t *table) appendCells(n *spread.Node, bounds []int32, stride, count int) {
-	tags := column.Room(t.tags[:0], count)[:count]
+func (t *table) appendCells(n *spread.Node, first, stride, count int) {
+	t.tags = column.Room(t.tags[:0], count)[:count]
 	var kinds spread.KindSet
 	for i := 0; i < count; {
-		end := bounds[i*stride+1]
-		text := t.text[min(bounds[i*stride]+1, end):end]
-		if len(text) == 0 && t.dialect != nil {
-			tags[i], kinds = spread.Null, kinds|spread.Null.Set()
+		cell := first + i*stride
+		if !t.smallInts || t.small[cell] == kernel.OtherCell {
+			end := t.bounds[cell+1]
+			t.tags[i] = t.appendCell(n, t.text[min(t.bounds[cell]+1, end):end])
+			kinds |= t.tags[i].Set()
 			i++
 			continue
 		}
-		if t.smallInts && len(text) <= 4 && text[0]-'0' <= 9 {
-			n.Ints = column.Room(n.Ints, count-i)
-			done := parseSmallInts(n.Ints[len(n.Ints):][:count-i], t.text, bounds[i*stride:], stride)
-			n.Ints = n.Ints[:len(n.Ints)+done]
-			if done == count {
-				n.MarkMany(spread.Int, count)
-				return
-			}
-			for run := tags[i : i+done]; len(run) > 0; run = run[1:] {
-				run[0] = spread.Int
-			}
-			if i += done; done > 0 {
-				kinds |= spread.Int.Set()
-				continue
-			}
+		if t.small[cell] == kernel.EmptyCell && len(n.Ints) == 0 { // a column of text needs no room for integers
+			t.tags[i], kinds = spread.Null, kinds|spread.Null.Set()
+			i++
+			continue
 		}
-		tags[i] = t.appendCell(n, text)
-		kinds |= tags[i].Set()
-		i++
+		n.Ints = column.Room(n.Ints, count-i)
+		cells, ints := kernel.TakeColumn(n.Ints[len(n.Ints):][:count-i], arena.Bytes(t.tags[i:]), t.small[cell:], stride, byte(spread.Int))
+		if n.Ints, i = n.Ints[:len(n.Ints)+ints], i+cells; ints > 0 {
+			kinds |= spread.Int.Set()
+		}
+		if ints < cells {
+			kinds |= spread.Null.Set()
+		}
 	}
-	n.MarkEach(tags, kinds)
-	t.tags = tags
+	n.MarkEach(t.tags, kinds)
 }
 
-// byDigits has, for one to four digits, the factor that moves them to the
-// top of a word, and the least integer that needs them all.
-var byDigits = [4]struct{ shift, least uint32 }{{1 << 24, 0}, {1 << 16, 10}, {1 << 8, 100}, {1, 1000}}
-
-// parseSmallInts fills ints from cells of one to four digits, up to the first cell that is
-// anything else, and returns how many it did. No branch depends on a number's length.
-// It loads words unchecked, which the padding after text allows.
-func parseSmallInts(ints []int64, text []byte, bounds []int32, stride int) int {
-	base, pair := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(unsafe.SliceData(bounds))
-	_ = bounds[(len(ints)-1)*stride+1]
-	for i := range ints {
-		cell := (*[2]int32)(unsafe.Add(pair, 4*i*stride))
-		last := uint32(cell[1] - cell[0] - 2)
-		if last > 3 {
-			return i
-		}
-		word := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, int(cell[0])+1))[:])
-		digits := (word ^ 0x30303030) * byDigits[last].shift
-		v := (digits * (10<<8 + 1) >> 8 & 0x00ff00ff) * (100<<16 + 1) >> 16
-		if (digits+0x76767676|digits)&0x80808080 != 0 || v < byDigits[last].least {
-			return i
-		}
-		ints[i] = int64(v)
+// readSmallInts reads the tile's short integers in one sweep, along its rows.
+func (t *table) readSmallInts() {
+	if t.smallInts {
+		t.small = column.Room(t.small[:0], len(t.bounds))[:len(t.bounds)]
+		kernel.SmallInts(t.small, t.text, t.bounds)
 	}
-	return len(ints)
 }
 
 // appendCell appends any cell to the column of its kind, which it returns.

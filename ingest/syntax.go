@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"slices"
 
+	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/internal/limits"
 )
 
@@ -135,42 +135,9 @@ func indexFrom(text []byte, at int, c byte) int {
 	return len(text)
 }
 
-// splitPlain is split for a row that is known to have no quote or escape, and to end
-// at end. It looks at 64 bytes at a time, so text must have padding past its length.
+// splitPlain is split for a row that is known to have no quote or escape, and to end at end.
 func splitPlain(bounds []int32, text []byte, at, end int, delimiter byte) []int32 {
-	bounds = append(slices.Grow(bounds, end-at+2+64), int32(at-1))
-	for ; at < end; at += 64 {
-		mask := matches64((*[64]byte)(text[at:at+64]), delimiter)
-		if end-at < 64 {
-			mask &= 1<<(end-at) - 1
-		}
-		n := len(bounds)
-		positions((*[64]int32)(bounds[n:n+64]), mask, int32(at))
-		bounds = bounds[:n+bits.OnesCount64(mask)]
-	}
-	return append(bounds, int32(end))
-}
-
-// matches64 returns a bit for each byte of chunk, set if that is c.
-func matches64(chunk *[64]byte, c byte) uint64 {
-	found := func(i int) uint64 { // multiplying gathers the high bits in the top byte
-		return matches(binary.LittleEndian.Uint64(chunk[i:]), c) * 0x0002040810204081 >> 56 << i
-	}
-	return found(0) | found(8) | found(16) | found(24) | found(32) | found(40) | found(48) | found(56)
-}
-
-// positions starts out with base plus the place of each set bit. It writes
-// eight at a time, needed or not, so that its loop's end is easy to predict.
-func positions(out *[64]int32, mask uint64, base int32) {
-	next := func() int32 {
-		place := bits.TrailingZeros64(mask | 1<<63)
-		mask &= mask - 1
-		return base + int32(place)
-	}
-	for rest := out[:]; mask != 0 && len(rest) >= 8; rest = rest[8:] {
-		rest[0], rest[1], rest[2], rest[3] = next(), next(), next(), next()
-		rest[4], rest[5], rest[6], rest[7] = next(), next(), next(), next()
-	}
+	return append(kernel.AppendPlaces(append(bounds, int32(at-1)), text[:end], at, delimiter), int32(end))
 }
 
 // content returns a cell without its quotes and escapes, in *scratch if it had to be rewritten.

@@ -26,6 +26,7 @@ type table struct {
 
 	width  int     // of the tile's rows
 	bounds []int32 // width+1 of them a row
+	small  []int32 // by bound, what kernel.SmallInts made of the cell after it
 	keys   []int32 // in root, of the file's columns so far
 	shape  []int32
 
@@ -165,8 +166,9 @@ func (t *table) flush() {
 	for i := len(t.keys); i < t.width; i++ {
 		t.addColumn(t.freeName(columnName(i), false))
 	}
+	t.readSmallInts()
 	for i, key := range t.keys[:t.width] {
-		t.appendCells(t.root.Child(key), t.bounds[i:], t.width+1, rows)
+		t.appendCells(t.root.Child(key), i, t.width+1, rows)
 	}
 	t.appendRows(t.keys[:t.width], rows)
 }
@@ -176,7 +178,8 @@ func (t *table) appendArray() {
 	key := t.root.AddField("columns")
 	array := t.root.Child(key)
 	array.Elements().Cells = t.dialect
-	t.appendCells(array.Elem, t.bounds, 1, len(t.bounds)-1)
+	t.readSmallInts()
+	t.appendCells(array.Elem, 0, 1, len(t.bounds)-1)
 	array.AppendArray()
 	t.appendRows([]int32{key}, 1)
 }

@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	valueBytes = 8 // in a column, of a number or an offset
 
 	// tooHeavy ends the weighing. Views may repeat their values without bound.
 	tooHeavy = 1 << 40
@@ -24,7 +23,7 @@ func weigh(data arrow.ArrayData, lo, hi int) int {
 		return tooHeavy
 	}
 	lo, hi = lo+data.Offset(), hi+data.Offset()
-	weight := count + valueBytes*countValid(data, lo, hi)
+	weight := count + spread.ValueBytes*countValid(data, lo, hi)
 	switch t := spread.Storage(data.DataType()).(type) {
 	case *arrow.StructType, *arrow.SparseUnionType:
 		for _, child := range data.Children() {
@@ -67,7 +66,7 @@ func weigh(data arrow.ArrayData, lo, hi int) int {
 	case *arrow.LargeStringType, *arrow.LargeBinaryType:
 		weight += int(buffer[int64](data, 1)[hi] - buffer[int64](data, 1)[lo])
 	case arrow.FixedWidthDataType:
-		weight += count * max(t.BitWidth()/8-valueBytes, 0)
+		weight += count * max(t.BitWidth()/8-spread.ValueBytes, 0)
 	}
 	return min(weight, tooHeavy)
 }

@@ -11,7 +11,6 @@ import (
 const (
 	gaugeCuts  = 512
 	heavyShare = 32 // a node is followed row by row if it holds this fraction of a spread
-	valueBytes = 8
 	longEntry  = 64 // bytes, from which a dictionary's entries may differ enough to matter
 )
 
@@ -26,7 +25,7 @@ type gauge struct {
 
 // newGauge measures the rows of a root, each of which also costs rowBytes.
 func newGauge(root *spread.Node, rowBytes int) *gauge {
-	g := &gauge{rows: root.Len, even: rowBytes * root.Len, heavy: max(weight(root)/heavyShare, idealBatchBytes/8)}
+	g := &gauge{rows: root.Len, even: rowBytes * root.Len, heavy: max(root.Weight()/heavyShare, idealBatchBytes/8)}
 	cuts := make([]int, min(root.Len, gaugeCuts)+1)
 	for i := range cuts[1:] {
 		cuts[i+1] = (i + 1) * root.Len / (len(cuts) - 1)
@@ -59,34 +58,17 @@ func (g *gauge) batch(first, bytes int) int {
 	return max(1, sort.Search(g.rows-first, func(count int) bool { return g.upTo(first+count+1) > end }))
 }
 
-// weight estimates the bytes of all values of a node, with what is under them.
-func weight(n *spread.Node) int {
-	if n == nil || n.Len == 0 {
-		return 0
-	}
-	total := valueBytes*n.Len + weight(n.Elem) + weight(n.Rest)
-	for _, kind := range textKinds {
-		total += textWeight(n.Text(kind))
-	}
-	for _, child := range n.Children {
-		total += weight(child)
-	}
-	return total
-}
-
 var textKinds = []spread.Kind{spread.String, spread.Number, spread.Binary}
-
-func textWeight(t *column.Text) int { return t.Size() * t.Len() / max(t.Entries(), 1) }
 
 // add counts the values of a node. locate returns how many of them lie before each cut.
 func (g *gauge) add(n *spread.Node, locate func() []int) {
-	if w := weight(n); w < g.heavy || n.Kinds.Has(spread.Coded) {
+	if w := n.Weight(); w < g.heavy || n.Kinds.Has(spread.Coded) {
 		g.even += w
 		return
 	}
 	cuts := locate()
 	for i, cut := range cuts {
-		g.before[i] += valueBytes * cut
+		g.before[i] += spread.ValueBytes * cut
 	}
 	for kind := range n.Kinds.All() {
 		places := tally(cuts, func(values spread.Span) int { return n.CountIn(kind, values) })
@@ -107,7 +89,7 @@ func (g *gauge) add(n *spread.Node, locate func() []int) {
 
 func (g *gauge) addText(t *column.Text, cuts []int) {
 	if t.Size() == 0 || t.Codes != nil && t.Size() < longEntry*t.Entries() {
-		g.even += textWeight(t)
+		g.even += t.Weight()
 		return
 	}
 	for i, bytes := range tally(cuts, func(s spread.Span) (size int) {

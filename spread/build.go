@@ -10,7 +10,7 @@ import (
 // The bounds on columns. A key past them has no node of its own, and shares Node.Rest.
 const (
 	freeKeys   = 64      // keys that every node may name
-	sparseness = 64      // past those, named keys per key of the average object
+	sparseness = 32      // past those, named keys per key of the average object
 	maxNodes   = 1 << 14 // in one spread
 )
 

@@ -78,13 +78,13 @@ func refine[T int32 | int64](g *group, values []T) bool {
 		code  int32
 		value T
 	}
-	broken := 0 // in a sample, which spares most columns the full pass
+	broken, varied := 0, false // in a sample, which spares most columns the full pass
 	for slot := len(values) - 1; slot >= 0; slot -= len(values)/32 + 1 {
-		if values[slot] != values[g.firsts[g.codes[slot]]] {
+		if varied = varied || values[slot] != values[0]; values[slot] != values[g.firsts[g.codes[slot]]] {
 			broken++
 		}
 	}
-	if broken > 6 {
+	if broken > 6 || !varied {
 		return false
 	}
 	var strays []int32

@@ -13,7 +13,7 @@ import (
 
 const (
 	minLent      = 8 // bytes of an entry worth looking for
-	lendSampling = 16
+	lendSampling = 8
 	// A reader of the borrower decodes all of the lender, which may be this many times what it lends.
 	maxLenderRatio = 5
 )
@@ -52,7 +52,7 @@ func (l lenders) find(t *column.Text) *lender {
 			}
 		}
 	})
-	if best == nil || 5*lent[best] < t.Size() || maxLenderRatio*lent[best] < best.entries.Size() {
+	if best == nil || 8*lent[best] < t.Size() || maxLenderRatio*lent[best] < best.entries.Size() {
 		return nil
 	}
 	return best

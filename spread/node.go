@@ -159,6 +159,21 @@ func (n *Node) Count(k Kind) int {
 	return nulls
 }
 
+// ValueBytes is about what a value takes in columns, besides any text.
+const ValueBytes = 8
+
+// Weight estimates the bytes of all values, with what is under them. A nil node has none.
+func (n *Node) Weight() int {
+	if n == nil || n.Len == 0 {
+		return 0
+	}
+	total := ValueBytes*n.Len + n.Strings.Weight() + n.Numbers.Weight() + n.Binaries.Weight() + n.Elem.Weight() + n.Rest.Weight()
+	for _, child := range n.Children {
+		total += child.Weight()
+	}
+	return total
+}
+
 // Text returns the column of kind Number, String or Binary.
 func (n *Node) Text(k Kind) *column.Text {
 	switch k {

@@ -33,6 +33,7 @@ type Encoder struct {
 	columns column.Encoder
 	header  *Header
 	rows    int
+	weight  int
 	blocks  [][]byte // the content of each block of header
 	pack    int      // the block that takes small columns, or 0
 	stored  map[uint64]Column
@@ -50,14 +51,14 @@ func (e *Encoder) Seal(root *Node, origin Origin) *Sealed {
 	h := &Header{Origin: origin, blocks: make([]block, 2)}
 	h.blocks[summaryBlock].packed = true
 	e.header, e.rows, e.stored, e.lenders = h, root.Len, map[uint64]Column{}, lenders{}
-	e.blocks = make([][]byte, len(h.blocks))
+	e.blocks, e.weight = make([][]byte, len(h.blocks)), root.Weight()
 	h.Root = e.only(root, place{})
 	summary := summarize(root, origin)
 	h.inline, e.blocks[summaryBlock] = e.blocks[inlineBlock], summary.appendTree(nil)
 	summary.declare(origin)
 
 	out := &e.columns
-	out.Out = out.Out[:0]
+	out.Out, out.Thorough = out.Out[:0], e.thorough(0)
 	e.appendBlocks()
 	blockBytes := len(out.Out)
 	e.appendHeader()
@@ -92,7 +93,7 @@ func (e *Encoder) appendHeader() {
 // column stores what encode writes, which is expected to be about size bytes before compression.
 func (e *Encoder) column(size int, encode func(*column.Encoder)) Column {
 	out := &e.columns
-	out.Out, out.Used, out.Uncompressed = out.Out[:0], 0, size <= smallColumn
+	out.Out, out.Used, out.Uncompressed, out.Thorough = out.Out[:0], 0, size <= smallColumn, e.thorough(size)
 	encode(out)
 	data := out.Out
 	hash := xxh3.Hash(data)
@@ -106,6 +107,10 @@ func (e *Encoder) column(size int, encode func(*column.Encoder)) Column {
 	col.Encodings = out.Used
 	return col
 }
+
+// thorough reports whether so many bytes are worth the slower compressor: they are too small
+// a part of the spread to hold it up, and the spread is large enough to pay for its tables.
+func (e *Encoder) thorough(size int) bool { return 4*size < e.weight && e.weight >= FullWeight/4 }
 
 // store copies a column into a block.
 func (e *Encoder) store(data []byte, small bool) Column {

@@ -50,3 +50,14 @@ func stamp(to, from *Strings, picks []int32, places []byte, numbers []int64)
 
 //go:noescape
 func unprefix(to *Strings, shared []int64, suffixes []byte) bool
+
+// findPlaces writes up to eight values past those that it counts.
+//
+//go:noescape
+func findPlaces(places []int32, text []byte, at int, c byte, setBits *[256][8]uint8) int
+
+//go:noescape
+func smallInts(values []int32, text []byte, bounds []int32)
+
+//go:noescape
+func takeColumn(ints []int64, tags []byte, values []int32, stride int, tag byte) (cells, filled int)

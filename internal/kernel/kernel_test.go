@@ -113,6 +113,16 @@ var cases = map[string]func(r *rand.Rand, count int) any{
 		}
 		return nil
 	},
+	"cells": func(r *rand.Rand, count int) any {
+		text := generated(4*count+Slack, func() byte { return ",,,,,00123456789/:\xb0"[r.IntN(19)] })[:4*count]
+		at := r.IntN(count + 1)
+		bounds := append(AppendPlaces([]int32{int32(at - 1)}, text, at, ','), int32(len(text)), int32(len(text)))
+		values, stride := make([]int32, len(bounds)-1), 1+r.IntN(3)
+		SmallInts(values, text, bounds)
+		ints, tags := make([]int64, len(values)), make([]byte, (len(values)+stride-1)/stride)
+		cells, filled := TakeColumn(ints, tags, values, stride, 2)
+		return []any{bounds, values, ints[:filled], tags[:cells]}
+	},
 	"Stamp": func(r *rand.Rand, count int) any {
 		from := someStrings(r, 9)
 		to, picks, size := picked(r, count, from)

@@ -41,12 +41,13 @@ const (
 	huffman
 	zstandard
 	borrowed
+	tiers
 	encodingCount
 )
 
 var encodingNames = [encodingCount]string{
 	"plain", "constant", "bit-packed", "delta", "run-length", "dictionary", "first-seen",
-	"grid", "scaled", "prefix", "template", "huffman", "zstd", "borrowed",
+	"grid", "scaled", "prefix", "template", "huffman", "zstd", "borrowed", "tiered",
 }
 
 // Encodings is a set of encodings.
@@ -97,9 +98,11 @@ type Encoder struct {
 	Used Encodings
 	// Uncompressed leaves streams as they are, for a column that will be compressed together with others.
 	Uncompressed bool
+	// Thorough compresses repeats about a twentieth smaller, in half as much time again.
+	Thorough bool
 
 	scratch
-	zstd      *zstd.Encoder
+	zstd      [zstd.SpeedDefault + 1]*zstd.Encoder // by level
 	huffman   huff0.Scratch
 	packed    []byte
 	seen      [1 << probeBits]uint32

@@ -73,8 +73,9 @@ var intCases = map[string]struct {
 	"curve":    {delta, func(r *rand.Rand, i int) int64 { return int64(i*i*31) + r.Int64N(3) }},
 	"runs":     {runs, func(_ *rand.Rand, i int) int64 { return int64(i / 100 * 7919 % 1000) }},
 	"few":      {dictionary, func(r *rand.Rand, _ int) int64 { return int64(math.Pow(float64(r.IntN(40)), 7)) }},
+	"tiered":   {tiers, func(r *rand.Rand, _ int) int64 { return r.Int64N(1<<r.IntN(17)) - 5 }},
 	"seconds":  {grid, func(r *rand.Rand, _ int) int64 { return (17e8 + r.Int64N(1e6)) * 1e9 }},
-	"outliers": {runs, func(r *rand.Rand, i int) int64 { return r.Int64N(200) << (40 - 40*min(i%1000, 1)) }},
+	"outliers": {tiers, func(r *rand.Rand, i int) int64 { return r.Int64N(200) << (40 - 40*min(i%1000, 1)) }},
 }
 
 func TestInts(t *testing.T) {

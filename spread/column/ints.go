@@ -67,14 +67,16 @@ func (e *Encoder) ints(values []int64, allowed transforms) {
 		return
 	}
 	// A run costs a value and a length, so wide values pay for shorter runs.
-	if allowed.has(runs) && changes*(width+8) < len(values)*width*2/3 {
+	if allowed.has(runs) && changes*(width+8) < len(values)*width*4/5 {
 		e.runs(values, changes+1, allowed.without(runs))
 		return
 	}
 	if len(values) >= 16 && width > 4 && e.transform(values, low, width, allowed) {
 		return
 	}
-	e.planes(values, low, width)
+	if width <= 8 || !e.tiers(values, low) {
+		e.planes(values, low, width)
+	}
 }
 
 // transform appends values under the allowed transform that makes them narrowest, if one does.
@@ -105,13 +107,17 @@ func (e *Encoder) transform(values []int64, low int64, width int, allowed transf
 // sampleStep is the odd stride, so that it meets both halves of pairs, that visits about 128 of n values.
 func sampleStep(n int) int { return n/128 | 1 }
 
+// meanWidth estimates the bits of a value by its distance from the least or from a median of three,
+// since an entropy coder does not mind where values cluster.
 func meanWidth(values []int64, low int64) float64 {
-	sum, count := 0, 0
+	fromLow, fromMedian, count := 0, 0, 0
+	median := max(min(values[0], values[len(values)/2]), min(max(values[0], values[len(values)/2]), values[len(values)-1]))
 	for i, step := 0, sampleStep(len(values)); i < len(values); i += step {
-		sum += bits.Len64(uint64(values[i] - low))
+		fromLow += bits.Len64(uint64(values[i] - low))
+		fromMedian += bits.Len64(zigzag(values[i] - median))
 		count++
 	}
-	return float64(sum) / float64(count)
+	return float64(min(fromLow, fromMedian)) / float64(count)
 }
 
 func meanDeltaWidth(values []int64, lag int) float64 {
@@ -160,6 +166,8 @@ func (d *Decoder) ints(c *Cursor, out []int64) {
 		kernel.Fill(out, c.Varint())
 	case planes:
 		d.planes(c, out)
+	case tiers:
+		d.tiers(c, out)
 	case delta:
 		d.delta(c, out)
 	case runs:

@@ -9,67 +9,29 @@ import (
 
 // planes appends each value's distance from low, a byte of all values at a time:
 // high bytes then compress well apart from noisy low ones. The last plane is packed
-// if it has four bits or fewer. Bytes that only outliers reach follow as integers.
+// if it has four bits or fewer.
 func (e *Encoder) planes(values []int64, low int64, width int) {
-	kept := width
-	if width > 8 {
-		kept = min(width, max(8, (usualWidth(values, low)+7)&^7))
-	}
 	e.begin(planes)
-	e.Out = binary.AppendVarint(e.Out, low)
-	e.Out = append(e.Out, byte(kept))
+	e.Out = append(binary.AppendVarint(e.Out, low), byte(width))
 	e.plane = resize(e.plane, len(values)+7)
-	for shift := 0; shift < kept; shift += 8 {
+	for shift := 0; shift < width; shift += 8 {
 		plane := e.plane[:len(values)]
 		kernel.TakePlane(plane, values, low, shift)
-		e.Stream(pack(plane, packedWidth(kept-shift)))
+		e.Stream(pack(plane, packedWidth(width-shift)))
 	}
-	if kept == width {
-		e.Out = append(e.Out, 0)
-		return
-	}
-	e.Out = append(e.Out, 1)
-	above := e.borrow(len(values))
-	for i, v := range values {
-		above[i] = int64(uint64(v-low) >> (kept & 63))
-	}
-	e.ints(above, 1<<runs)
-	e.giveBack(above)
-}
-
-// usualWidth returns the bits that most values need.
-func usualWidth(values []int64, low int64) int {
-	var widths [65]int
-	sampled := 0
-	for i, step := 0, sampleStep(len(values)); i < len(values); i += step {
-		widths[bits.Len64(uint64(values[i]-low))]++
-		sampled++
-	}
-	width := 64
-	for outliers := widths[width]; width > 0 && outliers <= sampled/6; outliers += widths[width] {
-		width--
-	}
-	return width
 }
 
 func (d *Decoder) planes(c *Cursor, out []int64) {
-	low, kept := c.Varint(), int(c.Byte())
-	if !c.Require(kept > 0 && kept <= 64) {
+	low, width := c.Varint(), int(c.Byte())
+	if !c.Require(width > 0 && width <= 64) {
 		return
 	}
 	d.plane = resize(d.plane, len(out)+kernel.Slack)
 	kernel.Fill(out, low)
-	for shift := 0; shift < kept; shift += 8 {
-		width := packedWidth(kept - shift)
-		d.Stream(c, d.plane[:(len(out)*width+7)/8])
-		kernel.AddPlane(out, unpack(d.plane, len(out), width), shift)
-	}
-	if c.Byte() != 0 {
-		above := d.next(c, len(out))
-		for i, v := range above {
-			out[i] += v << (kept & 63)
-		}
-		d.giveBack(above)
+	for shift := 0; shift < width; shift += 8 {
+		packed := packedWidth(width - shift)
+		d.Stream(c, d.plane[:(len(out)*packed+7)/8])
+		kernel.AddPlane(out, unpack(d.plane, len(out), packed), shift)
 	}
 }
 

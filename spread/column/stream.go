@@ -53,7 +53,7 @@ func (e *Encoder) compress(data []byte) bool {
 			return true
 		}
 	}
-	if coded > len(data)-len(data)/32 {
+	if coded > len(data)-len(data)/64 {
 		return false
 	}
 	start := len(e.Out)
@@ -104,17 +104,21 @@ func (e *Encoder) repeats(data []byte, bits float64) bool {
 			}
 		}
 	}
-	return found*stride > rounds*probes/8
+	return found*stride > rounds*probes/24
 }
 
 // deflate returns data as a zstd frame, valid until the next call.
 func (e *Encoder) deflate(data []byte) []byte {
-	if e.zstd == nil {
-		e.zstd, _ = zstd.NewWriter(nil, // fixed, valid options
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
+	level := zstd.SpeedFastest
+	if e.Thorough {
+		level = zstd.SpeedDefault
+	}
+	if e.zstd[level] == nil {
+		e.zstd[level], _ = zstd.NewWriter(nil, // fixed, valid options
+			zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithWindowSize(pageBytes), zstd.WithAllLitEntropyCompression(true))
 	}
-	e.packed = e.zstd.EncodeAll(data, e.packed[:0])
+	e.packed = e.zstd[level].EncodeAll(data, e.packed[:0])
 	return e.packed
 }
 

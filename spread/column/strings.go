@@ -26,11 +26,11 @@ func (e *Encoder) Dictionary(t *Text, memory *arena.Arena) *Text {
 			code, previous = e.entries.Intern(value), value
 		}
 		codes[i] = code
-		if i == dictionaryTrial && e.entries.Entries() > i-i/32 && t.Size() < longString*count {
+		if i == dictionaryTrial && e.entries.Entries() > i-i/256 && t.Size() < longString*count {
 			return t
 		}
 	}
-	if e.entries.Size() >= t.Size()-t.Size()/32 {
+	if e.entries.Size() >= t.Size()-t.Size()/8 {
 		return t
 	}
 	return &Text{Offsets: arena.Clone(memory, e.entries.Offsets), Data: arena.Clone(memory, e.entries.Data), Codes: codes}

@@ -27,7 +27,7 @@ func (e *Encoder) template(t *Text) bool {
 		numbers[i] = takeDigits(e.text)
 		if i == 0 || string(e.text) != string(skeleton) {
 			id = e.skeletons.Intern(e.text)
-			if skeleton = e.skeletons.Entry(int(id)); int(id) > 12+i/8 {
+			if skeleton = e.skeletons.Entry(int(id)); int(id) > 32+i/4 {
 				return false
 			}
 		}

@@ -96,6 +96,9 @@ func (t *Text) Size() int {
 	return int(t.Offsets[len(t.Offsets)-1] - t.Offsets[0])
 }
 
+// Weight estimates the bytes of all values.
+func (t *Text) Weight() int { return t.Size() * t.Len() / max(t.Entries(), 1) }
+
 // slice returns entries lo to hi, uncopied.
 func (t *Text) slice(lo, hi int) Text { return Text{Offsets: t.Offsets[lo : hi+1], Data: t.Data} }
 
