@@ -15,7 +15,6 @@ import (
 
 // loadFiles loads an upload whose one column holds consecutive pieces of files.
 func loadFiles(in *upload, loader *ingest.Loader, explicit bool) error {
-	in.reuse = true
 	r := &pieces{in: in, explicit: explicit}
 	// The first file needs no announcement.
 	if err := r.fill(); err != nil && !errors.Is(err, io.EOF) {
@@ -75,6 +74,7 @@ func (r *pieces) fill() error {
 }
 
 func (r *pieces) receive() error {
+	r.column, r.row = nil, 0
 	m, err := r.in.next()
 	if errors.Is(err, io.EOF) && r.explicit && !r.in.confirmed {
 		return errUnconfirmed // and not a complaint about a row that was cut short
@@ -84,7 +84,7 @@ func (r *pieces) receive() error {
 	if s := m.schema; s != nil && (s.NumFields() != 1 || !holdsBytes(s.Field(0).Type.ID())) {
 		return fault.Invalid.Errorf("a put of files takes one binary column of their consecutive pieces; for Arrow batches, leave format and files out")
 	}
-	if r.column, r.row = nil, 0; m.batch != nil {
+	if m.batch != nil {
 		if r.column = m.batch.Column(0); r.column.NullN() > 0 {
 			return fault.Invalid.Errorf("a piece of a file is null")
 		}

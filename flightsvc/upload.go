@@ -12,6 +12,7 @@ import (
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/flightsvc/internal/wire"
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/arrowipc"
 )
 
@@ -22,6 +23,8 @@ const (
 
 	// readStep is how much of a message is awaited at once. A client that takes too long over it has stalled.
 	readStep = 256 << 10
+	// Messages of these sizes go to reused memory. Fresh memory would take a fifth of an upload's time.
+	minReused, maxReused = 128 << 10, 64 << 20
 )
 
 // upload reads the messages of a DoPut. It takes them from the transport itself, so that each
@@ -33,8 +36,8 @@ type upload struct {
 	data    flight.FlightData
 	pending bool // data is read but not yet decoded
 
-	// reuse lets each message overwrite the one before.
-	reuse bool
+	body  *arena.Loan       // of the latest message, unless that is the collector's
+	batch arrow.RecordBatch // of the latest message
 	// confirmed says that the latest message was the word to commit.
 	confirmed bool
 
@@ -66,6 +69,7 @@ type message struct {
 }
 
 // next returns the next message, or [io.EOF] once the client has ended the stream.
+// Its batch is valid until the next call, unless it is retained.
 func (u *upload) next() (m message, err error) {
 	if !u.pending {
 		if err := u.receive(); err != nil {
@@ -78,8 +82,8 @@ func (u *upload) next() (m message, err error) {
 		return m, nil
 	}
 	before := u.decoder.Schema()
-	m.batch, err = u.decoder.Decode(u.data.DataHeader, u.data.DataBody)
-	if u.decoder.Schema() != before {
+	m.batch, err = u.decoder.DecodeLent(u.data.DataHeader, u.data.DataBody, u.body)
+	if u.batch = m.batch; u.decoder.Schema() != before {
 		m.schema = u.decoder.Schema()
 	}
 	return m, err
@@ -101,7 +105,17 @@ func (u *upload) each(take func(message) error) error {
 	}
 }
 
+// drop lets go of the latest message.
+func (u *upload) drop() {
+	if u.batch != nil {
+		u.batch.Release()
+	}
+	u.body.Release()
+	u.batch, u.body, u.data.DataBody = nil, nil, nil
+}
+
 func (u *upload) receive() error {
+	u.drop()
 	var prefix [5]byte // of gRPC: whether it is compressed, and its size
 	done := u.call.waitForClient()
 	err := u.call.transport.ReadMessageHeader(prefix[:])
@@ -115,11 +129,12 @@ func (u *upload) receive() error {
 	}
 	size := int(binary.BigEndian.Uint32(prefix[1:]))
 	u.previous, u.size, u.received = u.size, int64(size), u.received+int64(size)
-	if !u.reuse || size < cap(u.data.DataBody)/2 {
-		u.data.DataBody = nil
-	}
 	if err := u.hold(); err != nil {
 		return err
+	}
+	if minReused <= size && size <= maxReused {
+		u.body = arena.NewLoan(nil)
+		u.data.DataBody = arena.Make[byte](&u.body.Arena, size)
 	}
 	r := &messageReader{call: u.call, unread: size}
 	defer r.step.Close()

@@ -168,6 +168,9 @@ func (b *batches) run(w *workspace, t *turn) error {
 	for _, r := range b.runs {
 		l.lower(&w.root, r.rows, []spread.Span{r.Span})
 	}
+	if !l.wrap {
+		b.release() // the reader can fill their memory again while the spread is encoded
+	}
 	t.sealed = append(t.sealed, w.encoder.Seal(&w.root, spread.Origin{Format: spread.Arrow, Schema: b.schema}))
 	return nil
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/spread"
 )
 
@@ -10,7 +11,7 @@ import (
 const padding = 64
 
 // buffers has only large ones, so that a small upload does not tie one up.
-var buffers stock[[]byte]
+var buffers arena.Stock[[]byte]
 
 // block is a job of text: whole rows, of one file or of several small ones.
 type block struct {
@@ -60,7 +61,7 @@ func (b *block) reserve(size int) {
 	}
 	var grown []byte
 	if size > readBytes {
-		grown, _ = buffers.take()
+		grown, _ = buffers.Take(func(buf []byte) bool { return size+padding <= cap(buf) })
 	}
 	if size+padding > cap(grown) {
 		room := max(size+size/16, min(2*cap(b.buf), spread.FullWeight)) // the next block may be a little larger
@@ -120,7 +121,7 @@ func (w *workspace) spill(t *turn) error {
 func (b *block) release() {
 	b.unhold()
 	if readBytes < cap(b.buf) && cap(b.buf) <= 2*spread.FullWeight { // not one that grew for a giant row
-		buffers.put(b.buf)
+		buffers.Put(b.buf)
 	}
 	b.buf, b.pieces = nil, nil
 }

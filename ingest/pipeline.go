@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/budget"
 	"github.com/flightd/flightd/internal/shred"
 	"github.com/flightd/flightd/spread"
@@ -35,7 +36,7 @@ type workspace struct {
 	encoder  spread.Encoder
 }
 
-var workspaces stock[*workspace]
+var workspaces arena.Stock[*workspace]
 
 // pipeline runs jobs on all cores and delivers their results in order.
 type pipeline struct {
@@ -107,12 +108,12 @@ func (p *pipeline) work(j job, t *turn) (err error) {
 			err = fault.Internal.Errorf("loading failed: %v\n%s", r, debug.Stack())
 		}
 	}()
-	w, ok := workspaces.take()
+	w, ok := workspaces.Take(func(*workspace) bool { return true })
 	if !ok {
 		w = &workspace{shredder: shred.New()}
 	}
 	if err = j.run(w, t); err == nil {
-		workspaces.put(w)
+		workspaces.Put(w)
 	}
 	return err
 }

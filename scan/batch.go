@@ -6,6 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/flightd/flightd/internal/arena"
 )
 
 const (
@@ -68,7 +70,7 @@ func (p *Plan) gauge(f *frame, r rows) *gauge {
 }
 
 // batch builds some rows, in at most limit bytes, and returns how many they took.
-func (f *frame) batch(r rows, limit int, decoded *loan) (_ batch, bytes int, err error) {
+func (f *frame) batch(r rows, limit int, decoded *arena.Loan) (_ batch, bytes int, err error) {
 	b := f.newBuilder(limit, decoded)
 	defer b.release()
 	var columns []arrow.ArrayData

@@ -28,7 +28,8 @@ func (m *mismatch) Error() string { return m.cause }
 // builder makes Arrow arrays of vectors. It keeps its first error, and builds nothing after it.
 type builder struct {
 	*frame
-	loan    *loan
+	loan    *arena.Loan
+	shares  bool // whether the loan keeps the decoded rows alive
 	made    []interface{ Release() }
 	bytes   int // that the arrays take on the wire
 	limit   int // of bytes
@@ -42,8 +43,8 @@ type builder struct {
 }
 
 // newBuilder returns a builder whose arrays may point into decoded, unless that is nil.
-func (f *frame) newBuilder(limit int, decoded *loan) *builder {
-	return &builder{frame: f, loan: newLoan(decoded), limit: limit, lenient: f.plan.lenient}
+func (f *frame) newBuilder(limit int, decoded *arena.Loan) *builder {
+	return &builder{frame: f, loan: arena.NewLoan(decoded), shares: decoded != nil, limit: limit, lenient: f.plan.lenient}
 }
 
 // release gives up the builder's hold on what it has made.
@@ -51,7 +52,7 @@ func (b *builder) release() {
 	for _, made := range b.made {
 		made.Release()
 	}
-	b.loan.Free(nil)
+	b.loan.Release()
 }
 
 // charge counts bytes that are about to be taken, and reports whether to go on.
@@ -68,7 +69,7 @@ func allocate[T arena.Scalar](b *builder, n int) []T {
 	if !b.charge(n * arena.Size[T]()) {
 		return nil
 	}
-	return arena.Make[T](&b.loan.arena, n)
+	return arena.Make[T](&b.loan.Arena, n)
 }
 
 // share returns decoded values as the batch's memory, uncopied if it can keep them alive; or nil after an error.
@@ -76,14 +77,14 @@ func share[T arena.Scalar](b *builder, values []T) []T {
 	switch {
 	case !b.charge(len(values) * arena.Size[T]()):
 		return nil
-	case b.loan.source == nil:
-		return arena.Clone(&b.loan.arena, values)
+	case !b.shares:
+		return arena.Clone(&b.loan.Arena, values)
 	}
 	return values
 }
 
 func bufferOf[T arena.Scalar](b *builder, values []T) *memory.Buffer {
-	buffer := b.loan.buffer(arena.Bytes(values))
+	buffer := b.loan.Buffer(arena.Bytes(values))
 	b.made = append(b.made, buffer)
 	return buffer
 }

@@ -83,7 +83,7 @@ func (b *builder) extents(picked vector, bounds []int32, elem *spread.Node, larg
 	if !b.charge(4*(picked.slots+1) + spanned(picked, bounds)/4) {
 		return extents{}, nil
 	}
-	elements := extentsOf(b.scratch, &b.loan.arena, picked, bounds, elem)
+	elements := extentsOf(b.scratch, &b.loan.Arena, picked, bounds, elem)
 	return elements, b.offsets(elements.offsets, large)
 }
 

@@ -21,8 +21,8 @@ const testRows = 1 << 13
 type spreadScan struct {
 	*spread.Reader
 	plan     *Plan
-	decoded  *loan // takes over the reader's memory, which batches point into
-	firstRow int64 // how many rows of the dataset come before it
+	decoded  *arena.Loan // takes over the reader's memory, which batches point into
+	firstRow int64       // how many rows of the dataset come before it
 	skipRows int
 	spans    []spread.Span // the rows that are still wanted
 }

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/ioplan"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
@@ -56,7 +57,7 @@ func (t *task) open() error {
 	readers, err := spread.Open(t.ctx, t.file, t.entries, t.headers, &t.counters.io)
 	for i, r := range readers {
 		s := t.spreads[i]
-		s.plan, s.Reader, s.decoded, s.spans = t.plan, r, newLoan(nil), column.Extend(nil, s.skipRows, r.Root.Len)
+		s.plan, s.Reader, s.decoded, s.spans = t.plan, r, arena.NewLoan(nil), column.Extend(nil, s.skipRows, r.Root.Len)
 	}
 	return err
 }
@@ -66,8 +67,8 @@ func (t *task) finish(s *spreadScan) {
 	if s.Reader != nil {
 		t.counters.pagesRead.Add(int64(s.PagesRead))
 		t.counters.pagesSkipped.Add(int64(s.PagesSkipped))
-		s.HandOver(&s.decoded.arena)
-		s.decoded.Free(nil)
+		s.HandOver(&s.decoded.Arena)
+		s.decoded.Release()
 		s.Reader = nil
 	}
 }

@@ -58,7 +58,7 @@ func (e *Encoder) siblings(nodes ...*Node) []sibling {
 
 // gather makes a group of a key and the siblings whose values nearly follow from it.
 func (e *Encoder) gather(key *sibling, siblings []sibling) {
-	g := &group{codes: slices.Clone(key.strings.Codes)}
+	g := &group{codes: arena.Clone(&e.memory, key.strings.Codes)}
 	g.renumber(key.strings.Entries())
 	for i := range siblings {
 		switch s := &siblings[i]; {

@@ -3,7 +3,6 @@ package spread
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -57,37 +56,39 @@ func (e *Encoder) Seal(root *Node, origin Origin) *Sealed {
 	h.inline, e.blocks[summaryBlock] = e.blocks[inlineBlock], summary.appendTree(nil)
 	summary.declare(origin)
 
-	out := &e.columns
-	out.Out, out.Thorough = out.Out[:0], e.thorough(0)
-	e.appendBlocks()
-	blockBytes := len(out.Out)
-	e.appendHeader()
-	data := slices.Concat(out.Out[blockBytes:], out.Out[:blockBytes])
-	entry := Entry{Size: int64(len(data)), HeaderSize: int64(len(data) - blockBytes), Rows: int64(root.Len), Weight: h.Weight}
+	e.columns.Thorough = e.thorough(0)
+	blockBytes := e.packBlocks()
+	header := e.encodeHeader()
+	data := append(make([]byte, 0, len(header)+blockBytes), header...)
+	for _, content := range e.blocks[summaryBlock:] {
+		data = appendChecksum(append(data, content...), len(data))
+	}
+	entry := Entry{Size: int64(len(data)), HeaderSize: int64(len(header)), Rows: int64(root.Len), Weight: h.Weight}
 	return &Sealed{Bytes: data, Entry: entry, Summary: summary, Bounds: h.bounds()}
 }
 
-func (e *Encoder) appendBlocks() {
+// packBlocks compresses the blocks that are packs, and returns the stored size of all.
+func (e *Encoder) packBlocks() (total int) {
 	out := &e.columns
 	for i := summaryBlock; i < len(e.blocks); i++ {
-		b, start := &e.header.blocks[i], len(out.Out)
-		if b.packed {
+		b := &e.header.blocks[i]
+		if b.plainSize = len(e.blocks[i]); b.packed {
+			out.Out = out.Out[:0]
 			compress(out, e.blocks[i])
-		} else {
-			out.Out = append(out.Out, e.blocks[i]...)
+			e.blocks[i] = append(e.blocks[i][:0], out.Out...)
 		}
-		out.Out = appendChecksum(out.Out, start)
-		b.size, b.plainSize = int64(len(out.Out)-start), len(e.blocks[i])
+		b.size = int64(len(e.blocks[i]) + sumSize)
+		total += int(b.size)
 	}
+	return total
 }
 
-func (e *Encoder) appendHeader() {
+func (e *Encoder) encodeHeader() []byte {
 	out, body := &e.columns, e.header.appendBody(nil)
-	start := len(out.Out)
-	out.Out = column.AppendInt(append(append(out.Out, spreadMagic...), Version, 0, 0, 0, 0), len(body))
+	out.Out = column.AppendInt(append(append(out.Out[:0], spreadMagic...), Version, 0, 0, 0, 0), len(body))
 	compress(out, body)
-	binary.LittleEndian.PutUint32(out.Out[start+leadSize-4:], uint32(len(out.Out)-start+sumSize))
-	out.Out = appendChecksum(out.Out, start)
+	binary.LittleEndian.PutUint32(out.Out[leadSize-4:], uint32(len(out.Out)+sumSize))
+	return appendChecksum(out.Out, 0)
 }
 
 // column stores what encode writes, which is expected to be about size bytes before compression.
@@ -108,9 +109,11 @@ func (e *Encoder) column(size int, encode func(*column.Encoder)) Column {
 	return col
 }
 
-// thorough reports whether so many bytes are worth the slower compressor: they are too small
-// a part of the spread to hold it up, and the spread is large enough to pay for its tables.
-func (e *Encoder) thorough(size int) bool { return 4*size < e.weight && e.weight >= FullWeight/4 }
+// thorough reports whether so many bytes are worth the slower compressor: they add little to
+// the time that the spread took to parse, and the spread is large enough to pay for its tables.
+func (e *Encoder) thorough(size int) bool {
+	return e.header.Origin.Format != Arrow && 4*size < e.weight && e.weight >= FullWeight/4
+}
 
 // store copies a column into a block.
 func (e *Encoder) store(data []byte, small bool) Column {

@@ -11,12 +11,17 @@ import (
 )
 
 const (
-	slabBits  = 18
-	alignment = 16
+	slabBits   = 18
+	pooledBits = 23
+	alignment  = 16
 )
 
-// pools holds free slabs by the power of two of their size.
-var pools [bits.UintSize]sync.Pool
+var (
+	// pools holds free slabs by the power of two of their size.
+	pools [pooledBits + 1]sync.Pool
+	// largeSlabs holds those that are too large to round up so far.
+	largeSlabs Stock[*[]byte]
+)
 
 // Scalar is a type that the collector need not trace.
 type Scalar interface {
@@ -47,10 +52,16 @@ func Make[T Scalar](a *Arena, n int) []T {
 }
 
 func (a *Arena) slab(size int) []byte {
-	class := max(bits.Len(uint(size-1)), slabBits)
-	slab, ok := pools[class].Get().(*[]byte)
-	if !ok {
-		slab = new(make([]byte, 1<<class))
+	var slab *[]byte
+	if class := max(bits.Len(uint(size-1)), slabBits); class <= pooledBits {
+		slab, _ = pools[class].Get().(*[]byte)
+		size = 1 << class
+	} else {
+		slab, _ = largeSlabs.Take(func(slab *[]byte) bool { return size <= len(*slab) && len(*slab) <= 4*size })
+		size += size / 8 &^ (alignment - 1) // the next may be a little larger
+	}
+	if slab == nil {
+		slab = new(make([]byte, size))
 	}
 	a.slabs = append(a.slabs, slab)
 	return *slab
@@ -65,7 +76,11 @@ func (a *Arena) Adopt(other *Arena) {
 // Release takes back every loan. The arena can be used again.
 func (a *Arena) Release() {
 	for _, slab := range a.slabs {
-		pools[bits.Len(uint(len(*slab)-1))].Put(slab)
+		if class := bits.Len(uint(len(*slab) - 1)); class <= pooledBits {
+			pools[class].Put(slab)
+		} else {
+			largeSlabs.Put(slab)
+		}
 	}
 	*a = Arena{}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/limits"
 )
 
@@ -39,7 +40,13 @@ func (d *Decoder) DictionaryBytes() int64 { return d.dictionaryBytes }
 //
 // Batches and dictionaries point into body, which must not change afterwards. Their memory
 // is the collector's, so releasing a batch is optional.
-func (d *Decoder) Decode(header, body []byte) (batch arrow.RecordBatch, err error) {
+func (d *Decoder) Decode(header, body []byte) (arrow.RecordBatch, error) {
+	return d.DecodeLent(header, body, nil)
+}
+
+// DecodeLent is Decode for a body that lies in a loan. The batch holds that until it is
+// released, and a dictionary holds it for good.
+func (d *Decoder) DecodeLent(header, body []byte, loan *arena.Loan) (batch arrow.RecordBatch, err error) {
 	defer func() {
 		// Extension types and array.Concatenate are not ours, and refuse some input by panicking.
 		if r := recover(); r != nil {
@@ -62,22 +69,23 @@ func (d *Decoder) Decode(header, body []byte) (batch arrow.RecordBatch, err erro
 	case d.schema == nil:
 		return nil, malformed("a batch comes before any schema")
 	case kind == dictionaryMessage:
-		return nil, d.addDictionary(content, body, version)
+		return nil, d.addDictionary(content, body, loan, version)
 	}
-	arrays, rows, _, err := d.load(content, body, version, d.columns)
+	arrays, rows, _, err := d.load(content, body, loan, version, d.columns)
 	if err != nil {
 		return nil, err
 	}
+	defer release(arrays)
 	return array.NewRecordBatch(d.schema, arrays, rows), nil
 }
 
-func (d *Decoder) addDictionary(t table, body []byte, version int64) error {
+func (d *Decoder) addDictionary(t table, body []byte, loan *arena.Loan, version int64) error {
 	id, isDelta := t.int(dictionaryID, 8, 0), t.bool(dictionaryIsDelta)
 	dict := d.dictionaries[id]
 	if dict == nil {
 		return malformed("dictionary %d is not in the schema", id)
 	}
-	arrays, _, bytes, err := d.load(t.table(dictionaryData), body, version, []column{dict.column})
+	arrays, _, bytes, err := d.load(t.table(dictionaryData), body, loan, version, []column{dict.column})
 	if err != nil {
 		return err
 	}

@@ -9,19 +9,21 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/limits"
 )
 
 // load wraps the body of a RecordBatch table as validated arrays, and returns the memory that they hold.
-func (d *Decoder) load(t table, body []byte, version int64, columns []column) (arrays []arrow.Array, rows, bytes int64, err error) {
+func (d *Decoder) load(t table, body []byte, loan *arena.Loan, version int64, columns []column) (arrays []arrow.Array, rows, bytes int64, err error) {
 	rows = t.int(batchLength, 8, 0)
-	l := loader{table: t, version: version, nodes: t.vector(batchNodes, 16), variadic: t.vector(batchVariadicCounts, 8)}
+	l := loader{table: t, loan: loan, version: version, nodes: t.vector(batchNodes, 16), variadic: t.vector(batchVariadicCounts, 8)}
 	if rows < 0 || rows > math.MaxInt32 {
 		t.fail("a batch claims %d rows", rows)
 	}
 	if l.buffers, bytes, err = d.buffers(t, body); err != nil {
 		return nil, 0, 0, err
 	}
+	defer func() { release(l.made) }()
 	l.mostValues = max(rows, 8*bytes+limits.ArrowUnbackedValues)
 	validator := newValidator(false)
 	arrays = make([]arrow.Array, len(columns))
@@ -82,6 +84,20 @@ type loader struct {
 	nodes, variadic []byte
 	buffers         [][]byte
 	mostValues      int64
+	loan            *arena.Loan
+	made            []interface{ Release() } // parts that the finished arrays hold by themselves
+}
+
+func release[T interface{ Release() }](all []T) {
+	for _, one := range all {
+		one.Release()
+	}
+}
+
+// keep notes a part as made, and returns it.
+func keep[T interface{ Release() }](l *loader, part T) T {
+	l.made = append(l.made, part)
+	return part
 }
 
 func (l *loader) array(c column) *array.Data {
@@ -109,7 +125,7 @@ func (l *loader) array(c column) *array.Data {
 			l.err = err
 			return nil
 		}
-		return array.NewDataWithDictionary(c.dataType, int(length), buffers, int(nulls), 0, values.(*array.Data))
+		return keep(l, array.NewDataWithDictionary(c.dataType, int(length), buffers, int(nulls), 0, values.(*array.Data)))
 	}
 	children := make([]arrow.ArrayData, len(c.children))
 	for i, child := range c.children {
@@ -117,7 +133,7 @@ func (l *loader) array(c column) *array.Data {
 			return nil
 		}
 	}
-	return array.NewData(c.dataType, int(length), buffers, children, int(nulls), 0)
+	return keep(l, array.NewData(c.dataType, int(length), buffers, children, int(nulls), 0))
 }
 
 func (l *loader) arrayBuffers(storage arrow.DataType, length, nulls int64) []*memory.Buffer {
@@ -134,14 +150,14 @@ func (l *loader) arrayBuffers(storage arrow.DataType, length, nulls int64) []*me
 	// Unions had a bitmap until version 5.
 	if hasBitmap(id) || arrow.IsUnion(id) && l.version == versionV4 {
 		if bitmap := l.next(); nulls > 0 {
-			buffers[0] = memory.NewBufferBytes(bitmap)
+			buffers[0] = keep(l, l.loan.Buffer(bitmap))
 		}
 	}
 	for i := 1; i < count; i++ {
 		if b := l.next(); len(b) == 0 && length == 0 {
 			buffers[i] = emptyBuffer(storage, i)
 		} else {
-			buffers[i] = memory.NewBufferBytes(b)
+			buffers[i] = keep(l, l.loan.Buffer(b))
 		}
 	}
 	return buffers

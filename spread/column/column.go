@@ -107,8 +107,11 @@ type Encoder struct {
 	packed    []byte
 	seen      [1 << probeBits]uint32
 	distinct  intTable
-	entries   Table
 	skeletons Table
+
+	// Of the dictionary being built.
+	slots, spareSlots slots
+	firsts            []int32 // by code, its first value
 }
 
 func (e *Encoder) begin(encoding Encoding) {

@@ -118,7 +118,7 @@ func (e *Encoder) deflate(data []byte) []byte {
 			zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 			zstd.WithWindowSize(pageBytes), zstd.WithAllLitEntropyCompression(true))
 	}
-	e.packed = e.zstd[level].EncodeAll(data, e.packed[:0])
+	e.packed = e.zstd[level].EncodeAll(data, Room(e.packed[:0], len(data)/2))
 	return e.packed
 }
 

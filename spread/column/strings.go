@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 const (
@@ -17,23 +18,40 @@ func (e *Encoder) Dictionary(t *Text, memory *arena.Arena) *Text {
 	if t.Codes != nil || count < 2 {
 		return t
 	}
-	e.entries.Reset()
-	codes := arena.Make[int32](memory, count)
+	codes, size := arena.Make[int32](memory, count), 0
+	e.firsts, e.slots = e.firsts[:0], e.slots[:0]
 	var previous []byte
 	var code int32
 	for i := range codes {
-		if value := t.Entry(i); i == 0 || string(value) != string(previous) {
-			code, previous = e.entries.Intern(value), value
+		value := t.Entry(i)
+		if i > 0 && string(value) == string(previous) {
+			codes[i] = code
+			continue
 		}
-		codes[i] = code
-		if i == dictionaryTrial && e.entries.Entries() > i-i/256 && t.Size() < longString*count {
-			return t
+		if 2*len(e.firsts) >= len(e.slots) {
+			e.slots, e.spareSlots = e.spareSlots, e.slots
+			e.slots.refill(e.spareSlots, len(e.firsts))
 		}
+		hash := hashOf(value)
+		if at := e.slots.probe(t, hash, value); at.id != 0 {
+			code = codes[at.id-1]
+		} else {
+			*at, code = slot{hash, int32(i + 1)}, int32(len(e.firsts))
+			e.firsts, size = append(e.firsts, int32(i)), size+len(value)
+			if code == dictionaryTrial && i < dictionaryTrial+dictionaryTrial/256 && t.Size() < longString*count {
+				return t
+			}
+		}
+		codes[i], previous = code, value
 	}
-	if e.entries.Size() >= t.Size()-t.Size()/8 {
+	if size >= t.Size()-t.Size()/8 {
 		return t
 	}
-	return &Text{Offsets: arena.Clone(memory, e.entries.Offsets), Data: arena.Clone(memory, e.entries.Data), Codes: codes}
+	distinct := &Text{arena.Make[int32](memory, len(e.firsts)+1), arena.Make[byte](memory, size+kernel.Slack), codes}
+	distinct.Offsets[0] = 0
+	kernel.Measure(distinct.Offsets, t.Strings(), e.firsts)
+	kernel.Gather(distinct.Strings(), t.Strings(), e.firsts)
+	return distinct
 }
 
 // EncodeText appends a column of byte strings. loan may be nil.

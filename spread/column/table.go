@@ -17,12 +17,7 @@ var (
 // Unlike a map it allocates nothing per string, and its strings are already a column.
 type Table struct {
 	Text
-	slots []slot // open addressing; built on first use, so that decoding a table costs no hashing
-}
-
-type slot struct {
-	hash uint32
-	id   int32 // plus one, so that zero is free
+	slots slots // built on first use, so that decoding a table costs no hashing
 }
 
 // Intern returns the number of s, which it adds if new.
@@ -71,36 +66,52 @@ func hashOf(s []byte) uint32 {
 	return uint32((high ^ low) * 0x9e3779b97f4a7c15 >> 32)
 }
 
+func (t *Table) probe(hash uint32, s []byte) *slot { return t.slots.probe(&t.Text, hash, s) }
+
+func (t *Table) grow() {
+	old := slices.Clone(t.slots)
+	if len(old) == 0 {
+		old = slices.Grow(old, t.Entries())
+		for id := range t.Entries() {
+			old = append(old, slot{hashOf(t.Entry(id)), int32(id + 1)})
+		}
+	}
+	t.slots.refill(old, t.Entries())
+}
+
+// slots finds entries of a text, by open addressing.
+type slots []slot
+
+type slot struct {
+	hash uint32
+	id   int32 // the entry plus one, so that zero is free
+}
+
 // probe returns the slot of s, or the free one where it belongs.
-func (t *Table) probe(hash uint32, s []byte) *slot {
-	mask := uint32(len(t.slots) - 1)
+func (all slots) probe(t *Text, hash uint32, s []byte) *slot {
+	mask := uint32(len(all) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
-		at := &t.slots[i]
+		at := &all[i]
 		if at.id == 0 || at.hash == hash && string(t.Entry(int(at.id-1))) == string(s) {
 			return at
 		}
 	}
 }
 
-func (t *Table) grow() {
-	old := slices.Clone(t.slots)
-	if len(old) == 0 {
-		for id := range t.Entries() {
-			old = append(old, slot{hashOf(t.Entry(id)), int32(id + 1)})
-		}
-	}
-	size := 4 << bits.Len(uint(t.Entries()|3))
-	t.slots = slices.Grow(t.slots[:0], size)[:size]
-	clear(t.slots)
-	mask := uint32(size - 1)
+// refill makes room for several times count entries, and puts in those of some other slots.
+func (all *slots) refill(old slots, count int) {
+	fresh := resize(*all, 4<<bits.Len(uint(count|3)))
+	clear(fresh)
+	mask := uint32(len(fresh) - 1)
 	for _, s := range old {
 		if s.id == 0 {
 			continue
 		}
 		i := s.hash & mask
-		for t.slots[i].id != 0 {
+		for fresh[i].id != 0 {
 			i = (i + 1) & mask
 		}
-		t.slots[i] = s
+		fresh[i] = s
 	}
+	*all = fresh
 }
