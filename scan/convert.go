@@ -134,6 +134,11 @@ func toSigned(into []byte, v value) bool {
 	if v.kind == spread.Int {
 		return putSigned(into, v.Ints[v.place])
 	}
+	if v.kind == spread.String {
+		if integer, ok := scalar.ShortInteger(v.Strings.At(v.place)); ok {
+			return putSigned(into, integer)
+		}
+	}
 	n, ok := v.number(new(numberBuffer))
 	integer, fits := n.Floor()
 	return ok && n.Whole() && fits && putSigned(into, integer)

@@ -87,7 +87,10 @@ func (f *frame) without(objects vector, named *fieldSet) vector {
 		return objects
 	}
 	return objects.in(memo(&f.rests, nodeKeys{objects.node, named}, func() *spread.Node {
-		return objects.node.Without(func(key []byte) bool { return named.has(string(key)) })
+		return objects.node.Without(func(key []byte) bool {
+			_, ok := named.find(key)
+			return ok
+		})
 	}))
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	gaugeCuts  = 512
+	gaugeCuts  = 256
 	heavyShare = 32 // a node is followed row by row if it holds this fraction of a spread
 	longEntry  = 64 // bytes, from which a dictionary's entries may differ enough to matter
 )

@@ -217,7 +217,7 @@ func enclose(dst []byte, start int) []byte {
 
 // appendLabel appends a comma, a quoted key and a colon.
 func appendLabel[T string | []byte](dst []byte, key T) []byte {
-	return append(record.AppendString(append(dst, ','), []byte(spread.FieldName(key))), ':')
+	return append(record.AppendString(append(dst, ','), spread.FieldName([]byte(key))), ':')
 }
 
 // appendEntries appends the entries of an object, each after a comma.

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/kernel"
@@ -13,22 +12,23 @@ import (
 type split struct {
 	children []*spread.Node // by field; nil if no object has it
 	dense    []bool         // by field, whether every object has it, in a node of its own
-
-	// The entries of shape i that are fields but not dense are sparse[starts[i]:starts[i+1]].
-	starts []int32
-	sparse []sparseEntry
+	fieldOf  []int32        // by key, its field if that is not dense, or missing; nil if all are
 
 	// If each such field has a node of its own, objects that come in order need no index:
 	// the field's values are counted off. object is the next one to come.
 	counted []countedFields
 	object  int32
+
+	// For other objects, the entries of shape i that are such fields are sparse[starts[i]:starts[i+1]].
+	starts []int32
+	sparse []sparseEntry
 }
 
 type sparseEntry struct{ slot, field int32 }
 
 // countedFields is up to 32 fields that are not dense.
 type countedFields struct {
-	fields []int32
+	fields [32]int32
 	masks  []uint32  // by shape, a bit for each of the fields that it has
 	next   [32]int32 // the position of each one's next value
 }
@@ -36,51 +36,50 @@ type countedFields struct {
 func newSplit(n *spread.Node, set *fieldSet) *split {
 	s := &split{children: make([]*spread.Node, len(set.keys)), dense: make([]bool, len(set.keys))}
 	fieldOf := repeated(nil, n.Keys.Entries(), missing)
-	var sparseFields []int32
-	inRest := false
+	var sparseKeys []int32
 	for id := range int32(len(fieldOf)) {
 		child := n.Child(id)
 		if child == nil || child.Len == 0 {
 			continue
 		}
-		if field, ok := set.index[string(n.Keys.Entry(int(id)))]; ok {
+		if field, ok := set.find(n.Keys.Entry(int(id))); ok {
 			if s.children[field], s.dense[field] = child, n.Dense(id); !s.dense[field] {
-				fieldOf[id], sparseFields = int32(field), append(sparseFields, int32(field))
-				inRest = inRest || int(id) >= len(n.Children)
+				s.fieldOf, fieldOf[id], sparseKeys = fieldOf, int32(field), append(sparseKeys, id)
 			}
 		}
 	}
-	if len(sparseFields) == 0 {
-		return s
-	}
-	s.starts = make([]int32, n.Shapes.Entries()+1)
-	for id := range int32(n.Shapes.Entries()) {
-		for slot, key := range n.Shape(id) {
-			if fieldOf[key] != missing {
-				s.sparse = append(s.sparse, sparseEntry{int32(slot), fieldOf[key]})
-			}
-		}
-		s.starts[id+1] = int32(len(s.sparse))
-	}
-	if !inRest {
-		s.prepareCounting(sparseFields)
+	if len(sparseKeys) > 0 && int(sparseKeys[len(sparseKeys)-1]) < len(n.Children) {
+		s.prepareCounting(n, sparseKeys)
 	}
 	return s
 }
 
-func (s *split) prepareCounting(fields []int32) {
-	shapes, bitOf := len(s.starts)-1, make([]int, len(s.children))
-	for some := range slices.Chunk(fields, 32) {
-		s.counted = append(s.counted, countedFields{fields: some, masks: make([]uint32, shapes)})
-	}
-	for bit, field := range fields {
-		bitOf[field] = bit
-	}
-	for shape := range shapes {
-		for _, entry := range s.sparse[s.starts[shape]:s.starts[shape+1]] {
-			bit := bitOf[entry.field]
-			s.counted[bit/32].masks[shape] |= 1 << (bit % 32)
+func (s *split) prepareCounting(n *spread.Node, keys []int32) {
+	bitOf := repeated(nil, len(s.fieldOf), missing)
+	for bit, key := range keys {
+		if bit%32 == 0 {
+			s.counted = append(s.counted, countedFields{masks: make([]uint32, n.Shapes.Entries())})
 		}
+		bitOf[key], s.counted[bit/32].fields[bit%32] = int32(bit), s.fieldOf[key]
+	}
+	for shape := range int32(n.Shapes.Entries()) {
+		for _, key := range n.Shape(shape) {
+			if bit := bitOf[key]; bit != missing {
+				s.counted[bit>>5].masks[shape] |= 1 << (bit & 31)
+			}
+		}
+	}
+}
+
+func (s *split) prepareLookUp(n *spread.Node) {
+	s.starts = make([]int32, n.Shapes.Entries()+1)
+	for shape := range int32(n.Shapes.Entries()) {
+		for slot, key := range n.Shape(shape) {
+			if s.fieldOf[key] != missing {
+				s.sparse = append(s.sparse, sparseEntry{int32(slot), s.fieldOf[key]})
+			}
+		}
+		s.starts[shape+1] = int32(len(s.sparse))
 	}
 }
 
@@ -101,7 +100,7 @@ func (f *frame) fields(objects vector, set *fieldSet) []vector {
 		}
 	}
 	switch lo, hi := objects.reach(); {
-	case len(s.sparse) == 0 || hi == 0:
+	case s.fieldOf == nil || hi == 0:
 	case s.counted != nil && objects.ordered && lo == s.object:
 		s.count(f.scratch, objects, fields)
 		s.object = hi
@@ -138,6 +137,9 @@ func maskShapes(masks, byShape []uint32, shapes []int32) (union uint32) {
 // lookUp fills in the sparse fields of any objects.
 func (s *split) lookUp(mem *arena.Arena, objects vector, fields []vector) {
 	n := objects.node
+	if s.starts == nil {
+		s.prepareLookUp(n)
+	}
 	members := n.Members()
 	for slot, object := range objects.at {
 		if object == missing {

@@ -32,12 +32,14 @@ type target struct {
 type fieldSet struct {
 	keys  []string
 	index map[string]int
+	// lengths has a bit for the length of each key, modulo 64. It spares most other keys their hashing.
+	lengths uint64
 }
 
 func newFieldSet(keys []string) *fieldSet {
-	set := &fieldSet{keys, make(map[string]int, len(keys))}
+	set := &fieldSet{keys: keys, index: make(map[string]int, len(keys))}
 	for i, key := range keys {
-		set.index[key] = i
+		set.index[key], set.lengths = i, set.lengths|1<<(len(key)%64)
 	}
 	return set
 }
@@ -45,6 +47,15 @@ func newFieldSet(keys []string) *fieldSet {
 func (s *fieldSet) has(key string) bool {
 	_, ok := s.index[key]
 	return ok
+}
+
+// find returns the place of a stored key.
+func (s *fieldSet) find(key []byte) (int, bool) {
+	if s.lengths>>(len(key)%64)&1 == 0 {
+		return 0, false
+	}
+	i, ok := s.index[string(key)]
+	return i, ok
 }
 
 // newTarget prepares a field. at gives the site of its values, and is rarely asked.

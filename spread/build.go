@@ -28,7 +28,7 @@ type growth struct {
 	spareElem     *Node
 	spareRest     *Node
 
-	dictionary dictionaryMerge
+	dictionary *dictionaryMerge
 }
 
 // Key returns the id of a key, which it adds if new. pending is the number of

@@ -116,7 +116,10 @@ type dictionaryMerge struct {
 }
 
 func (n *Node) appendCodes(src *Node, lo, hi int) {
-	d := &n.growth.dictionary
+	if n.growth.dictionary == nil {
+		n.growth.dictionary = new(dictionaryMerge)
+	}
+	d := n.growth.dictionary
 	if d.from != src.Elem {
 		d.merge(n.Elements(), src.Elem)
 	}

@@ -71,6 +71,9 @@ func (n *Node) Without(drop func(key []byte) bool) *Node {
 	for id := range dropped {
 		dropped[id] = drop(n.Keys.Entry(id))
 	}
+	if n.Kinds == Object.Set() && n.Type == nil && !slices.Contains(dropped, true) {
+		return n
+	}
 	view, kept := Node{ShapeIDs: n.ShapeIDs, Keys: n.Keys, Children: n.Children, Rest: n.Rest}, Members{Starts: []int32{0}}
 	view.MarkMany(Object, len(n.ShapeIDs))
 	for id := range int32(n.Shapes.Entries()) {

@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -54,10 +55,8 @@ func RepeatKey(name string, repeats int) string {
 
 // FieldName returns the name that a key stands for.
 func FieldName[T string | []byte](key T) T {
-	for i := range len(key) {
-		if key[i] == occurrenceMark[0] {
-			return key[:i]
-		}
+	if i := bytes.IndexByte([]byte(key), occurrenceMark[0]); i >= 0 {
+		return key[:i]
 	}
 	return key
 }

@@ -61,3 +61,9 @@ func smallInts(values []int32, text []byte, bounds []int32)
 
 //go:noescape
 func takeColumn(ints []int64, tags []byte, values []int32, stride int, tag byte) (cells, filled int)
+
+//go:noescape
+func undelta(values []int64, before *[4]int64, moves *[3][8]int32, zigzag uint64)
+
+//go:noescape
+func decimals(out []byte, mantissas []int64, scales []uint8, left *int, width int, layouts *[2][8][8][16]uint8) (count, size int)

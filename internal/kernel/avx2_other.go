@@ -22,5 +22,9 @@ func unprefix(_ *Strings, _ []int64, _ []byte) bool                             
 func findPlaces(_ []int32, _ []byte, _ int, _ byte, _ *[256][8]uint8) int          { panic(noAssembly) }
 func smallInts(_ []int32, _ []byte, _ []int32)                                     { panic(noAssembly) }
 func takeColumn(_ []int64, _ []byte, _ []int32, _ int, _ byte) (cells, filled int) { panic(noAssembly) }
+func undelta(_ []int64, _ *[4]int64, _ *[3][8]int32, _ uint64)                     { panic(noAssembly) }
+func decimals(_ []byte, _ []int64, _ []uint8, _ *int, _ int, _ *[2][8][8][16]uint8) (count, size int) {
+	panic(noAssembly)
+}
 
 const noAssembly = "kernel: no assembly for this processor"

@@ -1,7 +1,7 @@
 // Package kernel has the few loops that profiles ask to be vectorized.
 //
-// Each is written in Go, and again for AVX2. The assembly takes what fills whole
-// vectors and leaves the rest to the Go, which is also its oracle in the tests.
+// The assembly, for AVX2, takes what fills whole vectors. It leaves the rest to the same
+// loop in Go, which is also its oracle in the tests and all that other processors run.
 package kernel
 
 // Slack is how far past the end of a string a kernel may read or write, so that it can move whole vectors.

@@ -52,6 +52,34 @@ func AddPlane(values []int64, plane []byte, shift int) {
 	}
 }
 
+// MaxLag is the furthest that [Undelta] looks back.
+const MaxLag = 3
+
+// Undelta adds to each value, from lag on, the one lag places before it. If zigzag is 1, it first undoes that.
+func Undelta(values []int64, lag int, zigzag uint64) {
+	n := wholeVectors(len(values) - lag)
+	if n > 0 {
+		var before [4]int64
+		copy(before[len(before)-lag:], values)
+		undelta(values[lag:][:n], &before, &lagMoves[lag], zigzag)
+	}
+	for i := lag + n; i < len(values); i++ {
+		u := uint64(values[i])
+		values[i] = values[i-lag] + (int64(u>>zigzag) ^ -int64(u&zigzag))
+	}
+}
+
+// lagMoves has, by lag, where each 32-bit lane finds the value one and two lags before it
+// in its own vector, if it does, and the last of its series in the vector before.
+var lagMoves = func() (moves [MaxLag + 1][3][8]int32) {
+	for lag := int32(1); lag <= MaxLag; lag++ {
+		for lane := range int32(8) {
+			moves[lag][0][lane], moves[lag][1][lane], moves[lag][2][lane] = lane-2*lag, lane-4*lag, 8-2*lag+lane%(2*lag)
+		}
+	}
+	return moves
+}()
+
 // Narrow fills out with the low halves of values.
 func Narrow(out []int32, values []int64) {
 	n := wholeVectors(len(values))

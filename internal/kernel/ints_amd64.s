@@ -172,3 +172,39 @@ done:
 	MOVQ DX, filled+80(FP)
 	VZEROUPPER
 	RET
+
+// func undelta(values []int64, before *[4]int64, moves *[3][8]int32, zigzag uint64)
+TEXT ·undelta(SB), NOSPLIT, $0-48
+	MOVQ         values_base+0(FP), DI
+	MOVQ         values_len+8(FP), CX
+	MOVQ         before+24(FP), AX
+	VMOVDQU      (AX), Y0
+	MOVQ         moves+32(FP), AX
+	VMOVDQU      (AX), Y3
+	VMOVDQU      32(AX), Y4
+	VMOVDQU      64(AX), Y5
+	VPSRAD       $31, Y3, Y6           // the lanes that find none
+	VPSRAD       $31, Y4, Y7
+	VPBROADCASTQ zigzag+40(FP), Y8
+	VPXOR        Y9, Y9, Y9
+
+loop:
+	VMOVDQU (DI), Y1
+	VPAND   Y8, Y1, Y2
+	VPSUBQ  Y2, Y9, Y2
+	VPSRLVQ Y8, Y1, Y1
+	VPXOR   Y2, Y1, Y1
+	VPERMD  Y1, Y3, Y2
+	VPANDN  Y2, Y6, Y2
+	VPADDQ  Y2, Y1, Y1
+	VPERMD  Y1, Y4, Y2
+	VPANDN  Y2, Y7, Y2
+	VPADDQ  Y2, Y1, Y1
+	VPERMD  Y0, Y5, Y0
+	VPADDQ  Y1, Y0, Y0
+	VMOVDQU Y0, (DI)
+	ADDQ    $32, DI
+	SUBQ    $4, CX
+	JNZ     loop
+	VZEROUPPER
+	RET

@@ -54,6 +54,11 @@ var cases = map[string]func(r *rand.Rand, count int) any{
 		AddPlane(values, plane, shift)
 		return []any{values, plane}
 	},
+	"Undelta": func(r *rand.Rand, count int) any {
+		values := someInts(r, count+MaxLag)
+		Undelta(values, 1+r.IntN(MaxLag), r.Uint64N(2))
+		return values
+	},
 	"Narrow": func(r *rand.Rand, count int) any {
 		out := make([]int32, count)
 		Narrow(out, someInts(r, count))

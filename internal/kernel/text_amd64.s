@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "digits_amd64.h"
 
 // BEGIN takes the Strings at DI and SI apart: their data stays there, and their bounds go to R8 and R9.
 #define BEGIN \
@@ -44,11 +45,6 @@ move:
 	VZEROUPPER
 	RET
 
-#define CONSTANT(value, x) \
-	MOVQ         value, AX \
-	VMOVQ        AX, x     \
-	VPBROADCASTQ x, x
-
 // func stamp(to, from *Strings, picks []int32, places []byte, numbers []int64)
 TEXT ·stamp(SB), NOSPLIT, $0-88
 	MOVQ to+0(FP), DI
@@ -58,17 +54,10 @@ TEXT ·stamp(SB), NOSPLIT, $0-88
 	MOVQ places_base+40(FP), R12
 	MOVQ numbers_base+64(FP), R13
 	BEGIN
-
-	// Each divisor, and its reciprocal.
-	CONSTANT($10000, X8)
-	CONSTANT($0xd1b71759, X9)
-	CONSTANT($0x0000006400000064, X10)
-	CONSTANT($0x0000147b0000147b, X11)
-	CONSTANT($0x000a000a000a000a, X12)
-	CONSTANT($0x199a199a199a199a, X13)
+	DIVISORS
 
 pick:
-	// Cut the number into 2 parts of 8 digits,
+	// Cut the number into two parts of eight digits.
 	MOVQ    (R13)(BX*8), R11
 	MOVQ    $0xabcc77118461cefd, AX
 	MULQ    R11
@@ -77,29 +66,7 @@ pick:
 	IMUL3Q  $100000000, DX, DX
 	SUBQ    DX, R11
 	VPINSRQ $1, R11, X0, X0
-
-	// 4 parts of 4,
-	VPMULUDQ X9, X0, X1
-	VPSRLQ   $45, X1, X1
-	VPMULUDQ X8, X1, X2
-	VPSUBD   X2, X0, X0
-	VPSLLQ   $32, X0, X0
-	VPOR     X1, X0, X0
-
-	// 8 parts of 2,
-	VPMULHUW X11, X0, X1
-	VPSRLW   $3, X1, X1
-	VPMULLW  X10, X1, X2
-	VPSUBW   X2, X0, X0
-	VPSLLD   $16, X0, X0
-	VPOR     X1, X0, X0
-
-	// and 16 digits.
-	VPMULHUW    X13, X0, X1
-	VPMULLW     X12, X1, X2
-	VPSUBW      X2, X0, X0
-	VPSLLW      $8, X0, X0
-	VPOR        X1, X0, X0
+	DIGITS
 	VINSERTI128 $1, X0, Y0, Y0
 	PICK
 

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+
+	"github.com/flightd/flightd/internal/kernel"
 )
 
 var exactPowers = [...]float64{
@@ -52,40 +54,36 @@ func AppendDecimal(dst []byte, mantissa int64, scale uint8) []byte {
 		binary.LittleEndian.PutUint64(dst[at:at+8], (digits|zeros)>>zeroBits)
 		return dst[:at+8-zeroBits/8]
 	}
-	if scale == 0 {
-		return appendLongDecimal(dst, mantissa, 0)
+	const room = 32 // for a short number, and for the words that are written past its end
+	magnitude, at := uint64(max(mantissa, -mantissa)), len(dst)
+	if magnitude >= 1e8 || scale-1 > 6 || cap(dst)-at < room {
+		return appendLongDecimal(dst, mantissa, int(scale))
 	}
-	dst = AppendDecimals(dst, []int64{mantissa}, []uint8{scale}, 0)
-	return dst[:len(dst)-1]
+	out := (*[room]byte)(dst[at : at+room])
+	out[0] = '-'
+	sign, digits, wholeBits := uint(uint64(mantissa)>>63), eightDigits(magnitude), uint(64-8*scale)&63
+	zeroBits := uint(bits.TrailingZeros64(digits|1<<((wholeBits-8)&63))) & 56
+	digits |= zeros
+	binary.LittleEndian.PutUint64(out[sign:], digits>>zeroBits)
+	point := (sign + (wholeBits-zeroBits)/8) & 15
+	binary.LittleEndian.PutUint64(out[point:], digits>>wholeBits<<8|'.')
+	return dst[:at+int(point)+1+int(scale)]
 }
 
 // AppendDecimals is [AppendDecimal] for several numbers, with a comma after each. If width
 // is not 0, each width-th number ends a JSON array and starts the next.
 func AppendDecimals(dst []byte, mantissas []int64, scales []uint8, width int) []byte {
-	const room = 32 // for a short number, and for the words that are written past its end
-	scales = scales[:len(mantissas)]
-	for i, left := 0, width; i < len(mantissas); i++ {
-		mantissa, scale, at := mantissas[i], uint(scales[i]), len(dst)
-		magnitude, separator, size := uint64(max(mantissa, -mantissa)), uint32(','), uint(1)
-		if left--; left == 0 {
-			separator, size, left = ']'|','<<8|'['<<16, 3, width
+	for i, left := 0, width; i < len(mantissas); {
+		count, size := kernel.Decimals(dst[len(dst):cap(dst)], mantissas[i:], scales[i:], &left, width)
+		i, dst = i+count, dst[:len(dst)+size]
+		for end := min(i+8, len(mantissas)); i < end; i++ {
+			dst = AppendDecimal(dst, mantissas[i], scales[i])
+			if left--; left == 0 {
+				dst, left = append(dst, "],["...), width
+			} else {
+				dst = append(dst, ',')
+			}
 		}
-		if magnitude >= 1e8 || scale-1 > 6 || cap(dst)-at < room {
-			dst = binary.LittleEndian.AppendUint32(appendLongDecimal(dst, mantissa, int(scale)), separator)
-			dst = dst[:len(dst)-4+int(size)]
-			continue
-		}
-		out := (*[room]byte)(dst[at : at+room])
-		out[0] = '-'
-		sign, digits, wholeBits := uint(uint64(mantissa)>>63), eightDigits(magnitude), (64-8*scale)&63
-		zeroBits := uint(bits.TrailingZeros64(digits|1<<((wholeBits-8)&63))) & 56
-		digits |= zeros
-		binary.LittleEndian.PutUint64(out[sign:], digits>>zeroBits)
-		point := (sign + (wholeBits-zeroBits)/8) & 15
-		binary.LittleEndian.PutUint64(out[point:], digits>>wholeBits<<8|'.')
-		end := point + 1 + scale&7
-		binary.LittleEndian.PutUint32(out[end:], separator)
-		dst = dst[:at+int(end+size)]
 	}
 	return dst
 }

@@ -62,6 +62,17 @@ func ParseNumber(text, buffer []byte) (n Number, ok bool) {
 	return n, len(digits) > 0
 }
 
+// ShortInteger reads 1 to 18 digits, as most numbers in strings are, far quicker than [ParseNumber].
+func ShortInteger(text []byte) (integer int64, ok bool) {
+	for _, c := range text {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		integer = 10*integer + int64(c-'0')
+	}
+	return integer, len(text) > 0 && len(text) <= 18
+}
+
 // CutDigits splits text after its leading digits.
 func CutDigits(text []byte) (digits, rest []byte) {
 	i := 0

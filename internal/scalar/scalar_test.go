@@ -77,3 +77,27 @@ func FuzzInstant(f *testing.F) {
 		}
 	})
 }
+
+func TestDecimalsInBulkAsOneByOne(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 5000 {
+		var mantissas []int64
+		var scales []uint8
+		want, width := "", r.IntN(4)
+		for i := range r.IntN(40) {
+			mantissa, scale := (r.Int64N(2e8)-1e8)>>r.IntN(28), uint8(1+r.IntN(7))
+			if r.IntN(30) == 0 {
+				mantissa, scale = []int64{1e8, -1e8, math.MinInt64, 7}[r.IntN(4)], uint8(r.IntN(10))
+			}
+			mantissas, scales = append(mantissas, mantissa), append(scales, scale)
+			if want += string(AppendDecimal(nil, mantissa, scale)); width > 0 && (i+1)%width == 0 {
+				want += "],["
+			} else {
+				want += ","
+			}
+		}
+		if got := string(AppendDecimals(make([]byte, 0, r.IntN(900)), mantissas, scales, width)); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}

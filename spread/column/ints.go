@@ -89,7 +89,7 @@ func (e *Encoder) transform(values []int64, low int64, width int, allowed transf
 	}
 	lag, cost := 0, meanWidth(values, low)
 	if allowed.has(delta) {
-		for candidate := 1; candidate <= maxLag; candidate++ {
+		for candidate := 1; candidate <= kernel.MaxLag; candidate++ { // two and three suit coordinates
 			if c := meanDeltaWidth(values, candidate) + 1; c < cost {
 				lag, cost = candidate, c
 			}

@@ -7,9 +7,6 @@ import (
 	"github.com/flightd/flightd/internal/kernel"
 )
 
-// maxLag is how far back a delta may look. Two and three suit coordinates.
-const maxLag = 3
-
 // delta appends each value as its difference from the one lag places before. Where
 // values follow a curve, the differences may have that done to them again, up to orders times in all.
 func (e *Encoder) delta(values []int64, lag, orders int) {
@@ -41,25 +38,15 @@ func (e *Encoder) delta(values []int64, lag, orders int) {
 
 func (d *Decoder) delta(c *Cursor, out []int64) {
 	lag := int(c.Byte())
-	if !c.Require(lag > 0 && lag < len(out)) {
+	if !c.Require(lag > 0 && lag <= kernel.MaxLag && lag < len(out)) {
 		return
 	}
 	for i := range lag {
 		out[i] = c.Varint()
 	}
-	signed, deltas := c.Byte() != 0, out[lag:]
-	d.ints(c, deltas)
-	for first := range lag {
-		sum := out[first]
-		for i := first; i < len(deltas); i += lag {
-			if signed {
-				sum += unzigzag(uint64(deltas[i]))
-			} else {
-				sum += deltas[i]
-			}
-			deltas[i] = sum
-		}
-	}
+	signed := c.Int(1)
+	d.ints(c, out[lag:])
+	kernel.Undelta(out, lag, uint64(signed))
 }
 
 // runs appends the value and the length of each of count runs.
