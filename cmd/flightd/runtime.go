@@ -12,11 +12,13 @@ import (
 // tuneCollector stands in for GOGC and GOMEMLIMIT, unless the user has set them.
 //
 // Loads and scans keep a few reused buffers for each core. A heap of that size may
-// triple between collections, which keeps them out of short runs; but it stays under
-// a limit, which rises only as far as the data in use needs.
+// triple between collections, but it stays under a limit, which rises only
+// as far as the data in use needs.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		// The runtime's first goal is 4 MiB times this, which spares short commands any collection.
+		debug.SetGCPercent(3000)
+		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 200)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		followLiveHeap(160<<20 + int64(runtime.GOMAXPROCS(0))*96<<20)

@@ -92,7 +92,7 @@ func AppendInt[T ~int | ~int32 | ~int64 | ~uint8 | ~uint16](dst []byte, v T) []b
 
 // AppendBytes appends b after its length.
 func AppendBytes[T string | []byte](dst []byte, b T) []byte {
-	return append(AppendInt(dst, len(b)), b...)
+	return append(Room(AppendInt(dst, len(b)), len(b)), b...)
 }
 
 func zigzag(v int64) uint64   { return uint64(v<<1) ^ uint64(v>>63) }
