@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flightd/flightd/fault"
@@ -168,6 +169,18 @@ func TestEveryByteIsUnderAChecksum(t *testing.T) {
 		if err := readFile(t, data); !errors.Is(err, fault.Corrupt) {
 			t.Fatalf("byte %d flipped: %v", i, err)
 		}
+	}
+}
+
+func TestDamageNamesItsColumn(t *testing.T) {
+	r, rows := rand.New(rand.NewPCG(1, 2)), make([]string, 500)
+	for i := range rows {
+		rows[i] = fmt.Sprintf(`{"a":1,"b":[{"c":"%x"}]}`, r.Uint64())
+	}
+	s := seal(rows)
+	s.Bytes[len(s.Bytes)/2] ^= 1
+	if err := s.Verify(); !errors.Is(err, fault.Corrupt) || !strings.Contains(err.Error(), `column $."b"[]."c"`) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -32,9 +32,9 @@ func frozenJSON() (rows []string) {
 		}
 		rows = append(rows, fmt.Sprintf(
 			`{"n":%d,"id":"%016x","also":["%016x"],"code":%d,"name":"name %d","run":%d,"few":%d,"ns":%d,"price":%d.%02d,"at":"2026-01-01T00:%02d:%02dZ",`+
-				`"url":"https://example.com/%x","mixed":%s,"by":{"k%d":true},"noise":%s}`,
+				`"url":"https://example.com/%x","mixed":%s,"by":{"k%d":true},"noise":%s,"skewed":%d}`,
 			i, id, id, pick*1000, pick, i/300*7%5, 1<<(r.Uint64()%6*9), r.Uint64()%9999*1e9, pick, i%100, i/70, i%60,
-			i*i*i, []string{`1e3`, `null`, `"x"`, `[]`, `{}`, `false`}[i%6], r.Uint64()%900, noise))
+			i*i*i, []string{`1e3`, `null`, `"x"`, `[]`, `{}`, `false`}[i%6], r.Uint64()%900, noise, id%(1<<(pick%18))))
 	}
 	return rows
 }
@@ -113,7 +113,7 @@ func TestFrozenStoreOpensWhole(t *testing.T) {
 	for _, path := range must(s.Stats(ctx, "json")).Paths {
 		used = append(used, path.Encodings...)
 	}
-	for _, encoding := range column.Encodings(1<<14 - 2).Names() {
+	for _, encoding := range column.Encodings(1<<15 - 2).Names() {
 		if !slices.Contains(used, encoding) {
 			t.Errorf("no column has the encoding %s", encoding)
 		}

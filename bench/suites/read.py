@@ -33,6 +33,7 @@ def read(session: Session) -> list[Table]:
             "ms",
             [
                 Goal("pyarrow Flight over Parquet", tuple(SERVED), target),
+                Goal("the same, through its dataset scanner alone", tuple(SERVED)[:1]),
                 Goal("pyarrow Flight from memory (the floor)", (FLOOR,)),
                 Goal("DuckDB over Parquet, in-process", ("DuckDB",)),
                 Goal("the faster of Vortex and Lance, in-process", ("Vortex", "Lance")),

@@ -2,6 +2,8 @@ package arrowipc
 
 import (
 	"bytes"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/flightd/flightd/fault"
+	"github.com/flightd/flightd/internal/arena"
 )
 
 // tampered is a batch's message, laid open.
@@ -128,4 +131,27 @@ func FuzzReader(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestABatchHoldsItsLoanUntilReleased(t *testing.T) {
+	for _, batch := range samples() {
+		var d Decoder
+		must(d.Decode(SchemaHeader(EncodeSchema(batch.Schema())), nil))
+		for _, m := range new(Encoder).Encode(batch) {
+			loan := arena.NewLoan(nil)
+			body := append(arena.Make[byte](&loan.Arena, m.BodyBytes+1)[:0], slices.Concat(m.Body...)...)
+			got := must(d.DecodeLent(m.Header, body, loan))
+			held := func() bool { return !reflect.ValueOf(loan.Arena).IsZero() }
+			if loan.Release(); !held() && m.BodyBytes > 0 {
+				t.Fatalf("%v: the loan was not held", batch.Schema())
+			}
+			if got == nil {
+				continue
+			}
+			checkBatches(t, []arrow.RecordBatch{got}, []arrow.RecordBatch{batch})
+			if got.Release(); held() {
+				t.Errorf("%v: the loan is still held", batch.Schema())
+			}
+		}
+	}
 }
