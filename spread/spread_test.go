@@ -173,11 +173,8 @@ func TestEveryByteIsUnderAChecksum(t *testing.T) {
 }
 
 func TestDamageNamesItsColumn(t *testing.T) {
-	r, rows := rand.New(rand.NewPCG(1, 2)), make([]string, 500)
-	for i := range rows {
-		rows[i] = fmt.Sprintf(`{"a":1,"b":[{"c":"%x"}]}`, r.Uint64())
-	}
-	s := seal(rows)
+	r := rand.New(rand.NewPCG(1, 2))
+	s := seal(tree(500, func(int) string { return fmt.Sprintf(`{"a":1,"b":[{"c":"%x"}]}`, r.Uint64()) }))
 	s.Bytes[len(s.Bytes)/2] ^= 1
 	if err := s.Verify(); !errors.Is(err, fault.Corrupt) || !strings.Contains(err.Error(), `column $."b"[]."c"`) {
 		t.Errorf("got %v", err)
