@@ -4,6 +4,7 @@ PYTHON        ?= python3
 FUZZTIME      ?= 30s
 FUZZMEMORY    ?= 4194304 # KiB of data for each fuzzing process
 GOLANGCI_LINT ?= .tools/golangci-lint
+RELEASE_GO    ?= go1.27.3
 PLATFORMS     := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
 VENV       := .venv/installed
@@ -57,12 +58,13 @@ dist: $(addprefix dist-,$(PLATFORMS)) $(VENV)
 	.venv/bin/python -m build --wheel --outdir dist python
 
 dist-%:
-	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
+	GOTOOLCHAIN=$(RELEASE_GO) CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
 		go build -trimpath -ldflags='-s -w' -o dist/flightd-$*$(if $(findstring windows,$*),.exe) ./cmd/flightd
 
-# It fetches the Go vulnerability database, so it needs the internet.
+# The database comes as a module, so that a Go module proxy is all that this needs.
 vulncheck:
-	go run golang.org/x/vuln/cmd/govulncheck@latest ./...
+	database=$$(go mod download -json golang.org/x/vulndb@latest | sed -n 's/.*"Dir": "\(.*\)".*/\1/p') && \
+		GOTOOLCHAIN=$(RELEASE_GO) go run golang.org/x/vuln/cmd/govulncheck@latest -db "file://$$database/data/osv" ./...
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \
