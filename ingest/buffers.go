@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"sort"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
@@ -72,27 +70,6 @@ func viewSpans[T int32 | int64](data arrow.ArrayData) func(int) spread.Span {
 	return func(i int) spread.Span { return spread.Span{Lo: int(offsets[i]), Hi: int(offsets[i] + sizes[i])} }
 }
 
-// runEnds returns a function that gives the end of run i of a run-end encoded array.
-func runEnds(data arrow.ArrayData) func(i int) int {
-	ends := data.Children()[0]
-	switch ends.DataType().ID() {
-	case arrow.INT16:
-		return func(i int) int { return int(buffer[int16](ends, 1)[ends.Offset()+i]) }
-	case arrow.INT32:
-		return func(i int) int { return int(buffer[int32](ends, 1)[ends.Offset()+i]) }
-	}
-	return func(i int) int { return int(buffer[int64](ends, 1)[ends.Offset()+i]) }
-}
-
-// runsOf returns the runs that cover some values.
-func runsOf(data arrow.ArrayData, values spread.Span) spread.Span {
-	end, runs := runEnds(data), data.Children()[0].Len()
-	return spread.Span{
-		Lo: sort.Search(runs, func(i int) bool { return end(i) > values.Lo }),
-		Hi: sort.Search(runs, func(i int) bool { return end(i) >= values.Hi }) + 1,
-	}
-}
-
 // extend appends a span, as part of the last if it follows that. The first floor spans stay as they are.
 func extend(spans []spread.Span, floor int, s spread.Span) []spread.Span {
 	switch last := len(spans) - 1; {
@@ -103,11 +80,4 @@ func extend(spans []spread.Span, floor int, s spread.Span) []spread.Span {
 		return spans
 	}
 	return append(spans, s)
-}
-
-func total(spans []spread.Span) (n int) {
-	for _, s := range spans {
-		n += s.Hi - s.Lo
-	}
-	return n
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/spread"
+	"github.com/flightd/flightd/spread/column"
 )
 
 // lowering moves Arrow arrays into nodes, a column at a time, in the form that
@@ -36,7 +37,7 @@ func (l *lowering) finish() {
 // lower appends to n the values of data in spans.
 func (l *lowering) lower(n *spread.Node, data arrow.ArrayData, spans []spread.Span) {
 	n.Type = data.DataType()
-	count := total(spans)
+	count := column.Total(spans)
 	if count == 0 || isAllNull(data) {
 		n.MarkMany(spread.Null, count)
 		return
@@ -90,7 +91,7 @@ func (l *lowering) validSpans(data arrow.ArrayData, spans []spread.Span, count i
 			at, done = at+size, done+size
 		}
 	}
-	if total(l.spans[floor:]) == count {
+	if column.Total(l.spans[floor:]) == count {
 		tags = nil
 	}
 	return l.spans[floor:], tags

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/flightd/flightd/internal/arena"
+	"github.com/flightd/flightd/internal/arrowipc"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
 )
@@ -39,7 +40,7 @@ func (l *lowering) structs(n *spread.Node, t *arrow.StructType, data arrow.Array
 		l.lower(n.Child(key), child, spans)
 		shape = append(shape, key)
 	}
-	n.ShapeIDs = repeat(n.ShapeIDs, n.Shapes.Intern(arena.Bytes(shape)), total(spans))
+	n.ShapeIDs = repeat(n.ShapeIDs, n.Shapes.Intern(arena.Bytes(shape)), column.Total(spans))
 }
 
 func repeat(s []int32, value int32, count int) []int32 {
@@ -80,7 +81,7 @@ func (l *lowering) unions(n *spread.Node, t arrow.UnionType, data arrow.ArrayDat
 
 func (l *lowering) lists(n *spread.Node, data arrow.ArrayData, spans []spread.Span) {
 	elements, floor := listSpans(data), len(l.spans)
-	if n.Offsets = column.Room(n.Offsets, total(spans)+1); len(n.Offsets) == 0 {
+	if n.Offsets = column.Room(n.Offsets, column.Total(spans)+1); len(n.Offsets) == 0 {
 		n.Offsets = append(n.Offsets, 0)
 	}
 	end := n.Elements().Len
@@ -156,13 +157,13 @@ func (l *lowering) dictionary(n *spread.Node, t *arrow.DictionaryType, data arro
 // runs returns the run number of each of some values, and the values of those runs.
 func (l *lowering) runs(data arrow.ArrayData, spans []spread.Span) (codes []int32, _ *spread.Node) {
 	var kept []spread.Span
-	end, number, last := runEnds(data), int32(-1), -1
+	ends, number, last := data.Children()[0], int32(-1), -1
 	for _, s := range spans {
-		for run := runsOf(data, s).Lo; s.Lo < s.Hi; run++ {
+		for run, _ := arrowipc.RunsOf(ends, s.Lo, s.Hi); s.Lo < s.Hi; run++ {
 			if run != last {
 				kept, number, last = extend(kept, 0, spread.Span{Lo: run, Hi: run + 1}), number+1, run
 			}
-			count := min(end(run), s.Hi) - s.Lo
+			count := min(arrowipc.RunEnd(ends, run), s.Hi) - s.Lo
 			codes, s.Lo = repeat(codes, number, count), s.Lo+count
 		}
 	}

@@ -3,14 +3,13 @@ package ingest
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/float16"
 
+	"github.com/flightd/flightd/internal/scalar"
 	"github.com/flightd/flightd/spread"
 	"github.com/flightd/flightd/spread/column"
 )
@@ -21,7 +20,7 @@ func (l *lowering) scalars(n *spread.Node, data arrow.ArrayData, spans []spread.
 	switch id := t.ID(); id {
 	case arrow.BOOL:
 		bitmap := buffer[byte](data, 1)
-		n.Bools = column.Room(n.Bools, total(spans))
+		n.Bools = column.Room(n.Bools, column.Total(spans))
 		for _, s := range spans {
 			for i := s.Lo; i < s.Hi; i++ {
 				n.Bools = append(n.Bools, bitmap[i>>3]>>(i&7)&1)
@@ -40,7 +39,7 @@ func (l *lowering) scalars(n *spread.Node, data arrow.ArrayData, spans []spread.
 		return appendDecimals(n, t.(arrow.DecimalType), data, spans)
 	case arrow.FLOAT16:
 		for _, half := range gather([]uint16(nil), buffer[uint16](data, 1), spans) {
-			n.Floats = append(n.Floats, widenHalf(half))
+			n.Floats = append(n.Floats, float64(scalar.Half(half)))
 		}
 		return spread.Float, nil
 	case arrow.FLOAT32:
@@ -64,17 +63,9 @@ func (l *lowering) scalars(n *spread.Node, data arrow.ArrayData, spans []spread.
 	return kind, nil
 }
 
-// widenHalf also handles subnormal numbers, which arrow-go's conversion gets wrong.
-func widenHalf(half uint16) float64 {
-	if half&0x7c00 == 0 {
-		return math.Copysign(float64(half&0x3ff)*0x1p-24, float64(int16(half|1)))
-	}
-	return float64(float16.FromBits(half).Float32())
-}
-
 // gather appends the values in spans, converted.
 func gather[To, From arrow.NumericType](dst []To, src []From, spans []spread.Span) []To {
-	at, count := len(dst), total(spans)
+	at, count := len(dst), column.Total(spans)
 	dst = column.Room(dst, count)[:at+count]
 	for _, s := range spans {
 		into := dst[at:][:s.Hi-s.Lo]
@@ -140,7 +131,7 @@ func appendUnsigned(n *spread.Node, data arrow.ArrayData, spans []spread.Span) (
 
 func appendDecimals(n *spread.Node, t arrow.DecimalType, data arrow.ArrayData, spans []spread.Span) (_ spread.Kind, kinds []spread.Kind) {
 	scale, valueAt := int(t.GetScale()), byteValues(data)
-	kinds = make([]spread.Kind, 0, total(spans))
+	kinds = make([]spread.Kind, 0, column.Total(spans))
 	var digits big.Int
 	for _, s := range spans {
 		for i := s.Lo; i < s.Hi; i++ {
@@ -216,7 +207,7 @@ func (l *lowering) appendBytes(dst *column.Text, data arrow.ArrayData, spans []s
 		l.unwraps = append(l.unwraps, func() { *dst = own })
 		return
 	}
-	if dst.Offsets = column.Room(dst.Offsets, total(spans)+1); len(dst.Offsets) == 0 {
+	if dst.Offsets = column.Room(dst.Offsets, column.Total(spans)+1); len(dst.Offsets) == 0 {
 		dst.Offsets = append(dst.Offsets, 0)
 	}
 	switch id {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -162,14 +161,6 @@ func TestHeavyRow(t *testing.T) {
 	_, _, err := load(t.Context(), Options{}, 0, func(l *Loader) error { return l.Batch(oneColumn(array.MakeFromData(data))) })
 	if !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "over 64 MiB") {
 		t.Fatal(err)
-	}
-}
-
-func TestWidenHalf(t *testing.T) {
-	for half, want := range map[uint16]float64{0x0001: 0x1p-24, 0x83ff: -0x3ffp-24, 0x8000: math.Copysign(0, -1), 0x3c00: 1, 0xfc00: math.Inf(-1)} {
-		if got := widenHalf(half); math.Float64bits(got) != math.Float64bits(want) {
-			t.Errorf("%#x is %v, want %v", half, got, want)
-		}
 	}
 }
 

@@ -3,6 +3,7 @@ package ingest
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/flightd/flightd/internal/arrowipc"
 	"github.com/flightd/flightd/internal/limits"
 	"github.com/flightd/flightd/spread"
 )
@@ -53,8 +54,8 @@ func weigh(data arrow.ArrayData, lo, hi int) int {
 			weight += weigh(data.Dictionary(), 0, sample) / sample * min(size, count)
 		}
 	case *arrow.RunEndEncodedType:
-		runs := runsOf(data, spread.Span{Lo: lo, Hi: hi})
-		weight += weigh(data.Children()[1], runs.Lo, runs.Hi)
+		first, end := arrowipc.RunsOf(data.Children()[0], lo, hi)
+		weight += weigh(data.Children()[1], first, end)
 	case *arrow.StringViewType, *arrow.BinaryViewType:
 		for i, view := range buffer[arrow.ViewHeader](data, 1)[lo:hi] {
 			if isValid(data, lo+i) {

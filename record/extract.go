@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/flightd/flightd/internal/scalar"
 )
 
 // Row maps the names of fields to their values. Where fields share a name, here
@@ -181,7 +183,7 @@ func (e *Extractor) validReader(a arrow.Array) reader {
 	case *array.Float32:
 		return func(i int) any { return a.Value(i) }
 	case *array.Float16:
-		return func(i int) any { return halfAt(a, i) }
+		return func(i int) any { return scalar.Half(a.Value(i).Uint16()) }
 	case *array.Dictionary:
 		entries := once(e.reader(a.Dictionary()))
 		return func(i int) any { return entries(a.GetValueIndex(i)) }
@@ -211,14 +213,17 @@ func momentReader(a arrow.Array) reader {
 	switch t := a.DataType().(type) {
 	case *arrow.TimestampType:
 		zone := zoneOf(t)
-		return func(i int) any { return time.Unix(sinceEpoch(integerAt(a, i), t.Unit)).In(zone) }
+		return func(i int) any {
+			at := scalar.InstantOf(integerAt(a, i), int64(t.Unit.Multiplier()))
+			return time.Unix(at.Seconds, at.Nanos).In(zone)
+		}
 	case arrow.TemporalWithUnit:
 		return func(i int) any { return TimeOfDay(time.Duration(integerAt(a, i)) * t.TimeUnit().Multiplier()) }
 	case *arrow.Date32Type:
 		return func(i int) any { return dateOf(integerAt(a, i)) }
 	}
 	return func(i int) any {
-		days, _ := floorDiv(integerAt(a, i), millisPerDay)
+		days, _ := scalar.FloorDivide(integerAt(a, i), millisPerDay)
 		return dateOf(days)
 	}
 }

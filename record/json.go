@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/flightd/flightd/internal/scalar"
 )
 
 // AppendJSON appends element i of any array as compact JSON. Binary values are
@@ -81,7 +83,7 @@ func appendResolved(dst []byte, a arrow.Array, i int, extension string, o Option
 	case *array.Float32:
 		return AppendFloat(dst, float64(a.Value(i)), 32)
 	case *array.Float16:
-		return AppendFloat(dst, float64(halfAt(a, i)), 32)
+		return AppendFloat(dst, float64(scalar.Half(a.Value(i).Uint16())), 32)
 	case *array.Struct:
 		return appendStruct(dst, a, i, o)
 	case *array.Map:

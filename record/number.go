@@ -132,13 +132,3 @@ func integerAt(a arrow.Array, i int) int64 {
 	}
 	return int64(a.(*array.Duration).Value(i))
 }
-
-// halfAt widens a half float. arrow-go's own conversion gets subnormal ones wrong.
-func halfAt(a *array.Float16, i int) float32 {
-	const exponent, sign = 0x7c00, 0x8000
-	half := a.Value(i)
-	if bits := half.Uint16(); bits&exponent == 0 {
-		return math.Float32frombits(math.Float32bits(float32(bits&^sign)/(1<<24)) | uint32(bits&sign)<<16)
-	}
-	return half.Float32()
-}

@@ -4,10 +4,6 @@ import (
 	"math"
 	"math/big"
 	"testing"
-
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/float16"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 func TestFloats(t *testing.T) {
@@ -18,14 +14,6 @@ func TestFloats(t *testing.T) {
 		if got := AppendFloat(nil, v, 64); string(got) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
-	}
-}
-
-func TestSubnormalHalfFloat(t *testing.T) {
-	b := array.NewFloat16Builder(memory.DefaultAllocator)
-	b.Append(float16.FromBits(0x8003))
-	if got := halfAt(b.NewFloat16Array(), 0); got != -3.0/(1<<24) {
-		t.Errorf("got %v", got)
 	}
 }
 

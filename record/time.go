@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/flightd/flightd/internal/scalar"
 )
 
 const (
@@ -84,17 +86,17 @@ func AppendTemporal(dst []byte, t arrow.DataType, v int64) []byte {
 }
 
 func appendTimestamp(dst []byte, t *arrow.TimestampType, v int64) []byte {
-	seconds, nanos := sinceEpoch(v, t.Unit)
+	at := scalar.InstantOf(v, int64(t.Unit.Multiplier()))
 	offset := int64(0)
 	if t.TimeZone != "" && t.TimeZone != "UTC" {
 		// ISO 8601 cannot spell the odd seconds of old local times, so those stay in UTC.
-		if _, east := time.Unix(seconds, 0).In(zoneOf(t)).Zone(); east%60 == 0 {
+		if _, east := time.Unix(at.Seconds, 0).In(zoneOf(t)).Zone(); east%60 == 0 {
 			offset = int64(east)
 		}
 	}
-	days, clock := floorDiv(seconds, secondsPerDay)
-	carry, clock := floorDiv(clock+offset, secondsPerDay)
-	dst = appendClock(append(dateOf(days+carry).appendText(dst), 'T'), uint64(clock), uint64(nanos))
+	days, clock := scalar.FloorDivide(at.Seconds, secondsPerDay)
+	carry, clock := scalar.FloorDivide(clock+offset, secondsPerDay)
+	dst = appendClock(append(dateOf(days+carry).appendText(dst), 'T'), uint64(clock), uint64(at.Nanos))
 	switch {
 	case t.TimeZone == "":
 		return dst
@@ -204,11 +206,6 @@ func appendPadded(dst []byte, n uint64, digits int) []byte {
 
 func appendTwoDigits(dst []byte, n uint64) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
-func sinceEpoch(v int64, unit arrow.TimeUnit) (seconds, nanos int64) {
-	seconds, rest := floorDiv(v, int64(time.Second/unit.Multiplier()))
-	return seconds, rest * int64(unit.Multiplier())
-}
-
 // magnitude splits the absolute value of a count of units.
 func magnitude(v int64, unit arrow.TimeUnit) (seconds, nanos uint64) {
 	count, perSecond := uint64(v), uint64(time.Second/unit.Multiplier())
@@ -216,11 +213,4 @@ func magnitude(v int64, unit arrow.TimeUnit) (seconds, nanos uint64) {
 		count = -count
 	}
 	return count / perSecond, count % perSecond * uint64(unit.Multiplier())
-}
-
-func floorDiv(a, b int64) (quotient, remainder int64) {
-	if a%b < 0 {
-		return a/b - 1, a%b + b
-	}
-	return a / b, a % b
 }

@@ -2,7 +2,6 @@ package arrowipc
 
 import (
 	"math"
-	"sort"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -253,15 +252,12 @@ func (f *flattener) denseUnion(a arrow.ArrayData, dt arrow.UnionType, at, n int)
 
 func (f *flattener) runs(a arrow.ArrayData, at, n int) {
 	ends := a.Children()[0]
-	var first, count int
-	if n > 0 {
-		first = sort.Search(ends.Len(), func(i int) bool { return runEnd(ends, i) > at })
-		count = sort.Search(ends.Len(), func(i int) bool { return runEnd(ends, i) >= at+n }) + 1 - first
-	}
+	first, end := RunsOf(ends, at, at+n)
+	count := end - first
 	width := bitWidth(ends.DataType()) / 8
 	moved := arena.Make[byte](&f.message.scratch, count*width+8)
 	for i := range count {
-		le.PutUint64(moved[i*width:], uint64(min(runEnd(ends, first+i)-at, n)))
+		le.PutUint64(moved[i*width:], uint64(min(RunEnd(ends, first+i)-at, n)))
 	}
 	f.nodes = append(f.nodes, pair{int64(count), 0})
 	f.add(nil)

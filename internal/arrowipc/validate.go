@@ -241,7 +241,7 @@ func checkRuns(a arrow.ArrayData) error {
 	}
 	last := 0
 	for i := range ends.Len() {
-		end := runEnd(ends, i)
+		end := RunEnd(ends, i)
 		if end <= last {
 			return fmt.Errorf("run %d ends at %d, which is not after %d", i, end, last)
 		}
@@ -251,14 +251,4 @@ func checkRuns(a arrow.ArrayData) error {
 		return fmt.Errorf("the runs end at %d, short of %d values", last, endOf(a))
 	}
 	return nil
-}
-
-func runEnd(ends arrow.ArrayData, i int) int {
-	switch i += ends.Offset(); ends.DataType().ID() {
-	case arrow.INT16:
-		return int(valuesOf[int16](ends, 1)[i])
-	case arrow.INT32:
-		return int(valuesOf[int32](ends, 1)[i])
-	}
-	return int(valuesOf[int64](ends, 1)[i])
 }

@@ -23,17 +23,16 @@ func InstantOf(count, unit int64) Instant {
 	if unit >= second {
 		return Instant{Seconds: count * (unit / second)}
 	}
-	perSecond := second / unit
-	seconds := floorDivide(count, perSecond)
-	return Instant{seconds, (count - seconds*perSecond) * unit}
+	seconds, rest := FloorDivide(count, second/unit)
+	return Instant{seconds, rest * unit}
 }
 
 // Floor returns how many whole units, each of the given nanoseconds, t is; whether it is
 // no more than that; and whether the count fits an int64.
 func (t Instant) Floor(unit int64) (count int64, exact, fits bool) {
 	if unit >= second {
-		count = floorDivide(t.Seconds, unit/second)
-		return count, t.Nanos == 0 && t.Seconds%(unit/second) == 0, true
+		count, rest := FloorDivide(t.Seconds, unit/second)
+		return count, t.Nanos == 0 && rest == 0, true
 	}
 	low, high := InstantOf(math.MinInt64, unit), InstantOf(math.MaxInt64, unit)
 	return t.Seconds*(second/unit) + t.Nanos/unit, t.Nanos%unit == 0, t.Compare(low) >= 0 && t.Compare(high) <= 0
@@ -47,11 +46,12 @@ func (t Instant) Compare(other Instant) int {
 // Midnight reports whether t is the start of a day.
 func (t Instant) Midnight() bool { return t.Nanos == 0 && t.Seconds%secondsPerDay == 0 }
 
-func floorDivide(a, b int64) int64 {
+// FloorDivide divides by a positive b and rounds down, so that the remainder is never negative.
+func FloorDivide(a, b int64) (quotient, remainder int64) {
 	if a%b < 0 {
-		return a/b - 1
+		return a/b - 1, a%b + b
 	}
-	return a / b
+	return a / b, a % b
 }
 
 // ParseInstant reads an ISO 8601 date, with or without a time of day and an offset.

@@ -101,3 +101,13 @@ func TestDecimalsInBulkAsOneByOne(t *testing.T) {
 		}
 	}
 }
+
+func TestHalf(t *testing.T) {
+	for bits, want := range map[uint16]float64{
+		0x0000: 0, 0x8000: math.Copysign(0, -1), 0x0001: 0x1p-24, 0x83ff: -1023 * 0x1p-24, 0x0400: 0x1p-14, 0x3e00: 1.5, 0xfc00: math.Inf(-1),
+	} {
+		if got := float64(Half(bits)); math.Float64bits(got) != math.Float64bits(want) {
+			t.Errorf("%#04x: got %v, want %v", bits, got, want)
+		}
+	}
+}
