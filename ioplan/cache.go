@@ -12,7 +12,7 @@ const extentOverhead = 128
 
 // extent is a cached range of a file. Its bytes never change.
 type extent struct {
-	Range
+	byteRange
 	bytes []byte
 	file  *File
 	use   *list.Element
@@ -29,10 +29,10 @@ type cache struct {
 }
 
 // admits keeps one long read from emptying the cache.
-func (c *cache) admits(r Range) bool { return c != nil && r.Len() <= c.limit/8 }
+func (c *cache) admits(r byteRange) bool { return c != nil && r.Len() <= c.limit/8 }
 
 // within appends f's extents that touch span, in order.
-func (c *cache) within(found []*extent, f *File, span Range) []*extent {
+func (c *cache) within(found []*extent, f *File, span byteRange) []*extent {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, e := range f.extents[firstEndingAfter(f.extents, span.Start):] {
@@ -69,7 +69,7 @@ func firstEndingAfter(extents []*extent, offset int64) int {
 
 // fill copies e's bytes to the pieces that want them. The pieces are sorted and disjoint.
 func (e *extent) fill(pieces []Part) {
-	for _, p := range touching(pieces, e.Range) {
+	for _, p := range touching(pieces, e.byteRange) {
 		start := max(p.Offset, e.Start)
 		copy(p.Into[start-p.Offset:], e.bytes[start-e.Start:])
 	}

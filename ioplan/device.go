@@ -23,8 +23,8 @@ type Source interface {
 
 // Options tune a [Device]. The zero value measures the device and caches nothing.
 type Options struct {
-	Gap      *int64 // fixes [Policy.Gap]; 0 reads exactly the wanted bytes
-	Cap      int64  // fixes [Policy.Cap]; 1 turns coalescing off
+	Gap      *int64 // the most unwanted bytes between two ranges of a read; 0 reads exactly the wanted bytes
+	Cap      int64  // the most bytes in a read of several ranges; 1 turns coalescing off
 	Cache    int64  // the most bytes kept for later reads
 	InFlight int64  // the most bytes being read at once; 64 MiB if 0
 	Remote   bool   // until it is measured, expect a network and not the page cache
@@ -62,10 +62,10 @@ func (d *Device) File(name string, source Source) *File {
 	return &File{name: name, source: source, device: d}
 }
 
-// Policy returns the gap and cap now in force.
-func (d *Device) Policy() Policy {
+// policy returns the gap and cap now in force.
+func (d *Device) policy() policy {
 	e := d.meter.estimate.Load()
-	p := Policy{Gap: e.gap(), Cap: cmp.Or(d.options.Cap, e.cap())}
+	p := policy{Gap: e.gap(), Cap: cmp.Or(d.options.Cap, e.cap())}
 	if d.options.Gap != nil {
 		p.Gap = *d.options.Gap
 	}
@@ -74,7 +74,7 @@ func (d *Device) Policy() Policy {
 }
 
 // fetch issues one read, once there is room for it.
-func (d *Device) fetch(ctx context.Context, source Source, r Range, into [][]byte) error {
+func (d *Device) fetch(ctx context.Context, source Source, r byteRange, into [][]byte) error {
 	// A least weight makes one semaphore bound both the bytes and the requests.
 	weight := min(max(r.Len(), d.options.InFlight/maxRequests), d.options.InFlight)
 	if err := d.inFlight.Acquire(ctx, weight); err != nil {

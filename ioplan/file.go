@@ -77,7 +77,7 @@ type job struct {
 	pieces              []Part   // what is wanted, sorted and with no byte twice
 	repeats             []repeat // the bytes that are wanted twice
 	extents             []*extent
-	wanted, held, reads []Range
+	wanted, held, reads []byteRange
 	vector              vector
 }
 
@@ -127,16 +127,16 @@ func (j *job) gather(f *File, parts []Part) (size int64, err error) {
 // plan fills what it can from the cache, and decides the reads for the rest.
 func (j *job) plan(f *File) {
 	for _, p := range j.pieces {
-		j.wanted = append(j.wanted, Range{p.Offset, p.end()})
+		j.wanted = append(j.wanted, byteRange{p.Offset, p.end()})
 	}
 	if c := f.device.cache; c != nil {
-		j.extents = c.within(j.extents, f, Range{j.wanted[0].Start, j.wanted[len(j.wanted)-1].End})
+		j.extents = c.within(j.extents, f, byteRange{j.wanted[0].Start, j.wanted[len(j.wanted)-1].End})
 		for _, e := range j.extents {
 			e.fill(j.pieces)
-			j.held = append(j.held, e.Range)
+			j.held = append(j.held, e.byteRange)
 		}
 	}
-	j.reads = Plan(j.reads, j.wanted, j.held, f.device.Policy())
+	j.reads = planReads(j.reads, j.wanted, j.held, f.device.policy())
 }
 
 func (j *job) run(ctx context.Context, f *File) error {
@@ -157,9 +157,9 @@ func (j *job) run(ctx context.Context, f *File) error {
 }
 
 // read carries out one planned read.
-func (f *File) read(ctx context.Context, r Range, pieces []Part, v *vector) (err error) {
+func (f *File) read(ctx context.Context, r byteRange, pieces []Part, v *vector) (err error) {
 	if c := f.device.cache; c.admits(r) {
-		e := &extent{Range: r, bytes: make([]byte, r.Len()), file: f}
+		e := &extent{byteRange: r, bytes: make([]byte, r.Len()), file: f}
 		if err = f.device.fetch(ctx, f.source, r, [][]byte{e.bytes}); err == nil {
 			e.fill(pieces)
 			c.add(e)
@@ -175,7 +175,7 @@ func (f *File) read(ctx context.Context, r Range, pieces []Part, v *vector) (err
 }
 
 // touching returns the run of sorted, disjoint pieces that share a byte with r.
-func touching(pieces []Part, r Range) []Part {
+func touching(pieces []Part, r byteRange) []Part {
 	pieces = pieces[sort.Search(len(pieces), func(i int) bool { return pieces[i].end() > r.Start }):]
 	return pieces[:sort.Search(len(pieces), func(i int) bool { return pieces[i].Offset >= r.End })]
 }
@@ -186,7 +186,7 @@ type vector struct {
 	sink    []byte
 }
 
-func (v *vector) aim(r Range, pieces []Part) [][]byte {
+func (v *vector) aim(r byteRange, pieces []Part) [][]byte {
 	v.buffers = v.buffers[:0]
 	at := r.Start
 	for _, p := range touching(pieces, r) {

@@ -5,28 +5,28 @@
 // store. So nearby ranges are fetched together, as far as the bytes between them
 // cost less than another read. That distance is measured, not configured.
 //
-// [Plan] is the pure decision. A [Device] holds what is shared by the files of one
-// store: the measurements, a cache and a bound on bytes in flight. A [File] carries
-// out plans against a [Source]. The package knows nothing of columns.
+// A [Device] holds what is shared by the files of one store: the measurements,
+// a cache and a bound on bytes in flight. A [File] plans reads and carries
+// them out against a [Source]. The package knows nothing of columns.
 package ioplan
 
-// Range is the bytes of a file from Start up to, but not including, End.
-type Range struct{ Start, End int64 }
+// byteRange is the bytes of a file from Start up to, but not including, End.
+type byteRange struct{ Start, End int64 }
 
 // Len returns the number of bytes in r.
-func (r Range) Len() int64 { return r.End - r.Start }
+func (r byteRange) Len() int64 { return r.End - r.Start }
 
-// Policy says when two ranges are fetched by one read.
-type Policy struct {
+// policy says when two ranges are fetched by one read.
+type policy struct {
 	Gap int64 // the most unwanted bytes between two ranges of a read
 	Cap int64 // the most bytes in a read of several ranges
 }
 
-// Plan appends to reads the ascending, disjoint reads that cover wanted.
+// planReads appends to reads the ascending, disjoint reads that cover wanted.
 //
 // Both wanted and held are sorted by Start and hold no negative offset. Wanted ranges
 // may overlap. Held ranges are disjoint and already in memory: no read touches them.
-func Plan(reads, wanted, held []Range, p Policy) []Range {
+func planReads(reads, wanted, held []byteRange, p policy) []byteRange {
 	first := len(reads)
 	var covered int64 // all wanted bytes before this offset are planned or held
 	var barrier int64 // the end of the last held range passed
@@ -37,7 +37,7 @@ func Plan(reads, wanted, held []Range, p Policy) []Range {
 				covered = max(covered, barrier)
 				continue
 			}
-			next := Range{covered, w.End}
+			next := byteRange{covered, w.End}
 			if len(held) > 0 {
 				next.End = min(next.End, held[0].Start)
 			}
@@ -53,6 +53,6 @@ func Plan(reads, wanted, held []Range, p Policy) []Range {
 }
 
 // joins only subtracts offsets, so it cannot overflow.
-func (p Policy) joins(read, next Range) bool {
+func (p policy) joins(read, next byteRange) bool {
 	return next.Start-read.End <= p.Gap && next.End-read.Start <= p.Cap
 }
