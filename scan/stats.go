@@ -23,6 +23,22 @@ type Stats struct {
 	BytesStored    int64 `json:"bytes_stored"` // of all the spreads, skipped or not
 }
 
+// Add adds the figures of another scan.
+func (s *Stats) Add(other Stats) {
+	s.Rows += other.Rows
+	s.Files += other.Files
+	s.FilesSkipped += other.FilesSkipped
+	s.Spreads += other.Spreads
+	s.SpreadsSkipped += other.SpreadsSkipped
+	s.PagesRead += other.PagesRead
+	s.PagesSkipped += other.PagesSkipped
+	s.RangesWanted += other.RangesWanted
+	s.Reads += other.Reads
+	s.BytesWanted += other.BytesWanted
+	s.BytesRead += other.BytesRead
+	s.BytesStored += other.BytesStored
+}
+
 func (s Stats) String() string {
 	return fmt.Sprintf(`rows:    %d
 files:   %d, %d skipped

@@ -153,7 +153,7 @@ func (c *cat) printEndpoint(rows endpoint) error {
 			c.nulled[name] += n
 		}
 	}
-	c.addStats(rows.Stats())
+	c.stats.Add(rows.Stats())
 	return rows.Err()
 }
 
@@ -181,14 +181,4 @@ func (c *cat) prepareEncoder(schema *arrow.Schema) (err error) {
 		c.encoder, err = newParquetEncoder(c.out, schema)
 	}
 	return err
-}
-
-func (c *cat) addStats(s scan.Stats) {
-	t := &c.stats
-	t.Rows += s.Rows
-	t.Files, t.FilesSkipped = t.Files+s.Files, t.FilesSkipped+s.FilesSkipped
-	t.Spreads, t.SpreadsSkipped = t.Spreads+s.Spreads, t.SpreadsSkipped+s.SpreadsSkipped
-	t.PagesRead, t.PagesSkipped = t.PagesRead+s.PagesRead, t.PagesSkipped+s.PagesSkipped
-	t.RangesWanted, t.Reads = t.RangesWanted+s.RangesWanted, t.Reads+s.Reads
-	t.BytesWanted, t.BytesRead, t.BytesStored = t.BytesWanted+s.BytesWanted, t.BytesRead+s.BytesRead, t.BytesStored+s.BytesStored
 }
