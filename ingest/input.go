@@ -10,17 +10,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/flightd/flightd/fault"
-)
-
-const (
-	utf8BOM = "\xef\xbb\xbf"
-
-	// zstdWindow is the most that a frame may ask for: what zstd --long uses.
-	zstdWindow = 128 << 20
+	"github.com/flightd/flightd/internal/limits"
 )
 
 // input is an open file.
@@ -70,7 +62,7 @@ func (l *Loader) readFile(file File, r io.Reader) error {
 		}
 		in.Reader = bufio.NewReader(unpacked)
 	case in.startsWith("\x28\xb5\x2f\xfd"), in.startsWith("\x50\x2a\x4d\x18"):
-		unpacked, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow), zstd.WithDecoderLowmem(false))
+		unpacked, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(limits.ZstdWindow), zstd.WithDecoderLowmem(false))
 		if err != nil {
 			return in.failure(err)
 		}
@@ -100,18 +92,6 @@ func (l *Loader) readFile(file File, r io.Reader) error {
 		return l.readDelimited(in, format.delimiter())
 	}
 	return fault.Invalid.Errorf("cannot tell the format of %s: give --format (%s)", in.name(), formatNames)
-}
-
-// decodeText makes in UTF-8 without a byte order mark.
-func (l *Loader) decodeText(in *input) {
-	switch {
-	case in.startsWith(utf8BOM):
-		_, _ = in.Discard(len(utf8BOM)) // they are buffered
-	case in.startsWith("\xff\xfe"), in.startsWith("\xfe\xff"):
-		in.Reader = bufio.NewReader(transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop)))
-	case l.settings.encoding != nil:
-		in.Reader = bufio.NewReader(l.settings.encoding.NewDecoder().Reader(in.Reader))
-	}
 }
 
 func (in *input) startsWith(prefix string) bool {

@@ -58,7 +58,8 @@ func (o Options) check() (s settings, err error) {
 		return s, fault.Invalid.Errorf("--format is %q: give %s", o.Format, formatNames)
 	}
 	if o.Encoding != "" {
-		if s.encoding, err = htmlindex.Get(o.Encoding); err != nil {
+		// HTML gives a few names, such as iso-2022-kr, a decoder that reads nothing.
+		if s.encoding, err = htmlindex.Get(o.Encoding); err != nil || s.encoding == encoding.Replacement {
 			return s, fault.Invalid.Errorf("--encoding is %q: give a name such as utf-16le, latin1, windows-1252 or shift_jis", o.Encoding)
 		}
 		if s.encoding == unicode.UTF8 { // its decoder would hide bad bytes

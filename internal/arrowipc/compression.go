@@ -147,7 +147,7 @@ func (z *inflater) prove(c Compression, packed []byte, size int) error {
 	if c == LZ4 {
 		plain = z.lz4Reader(packed)
 	} else {
-		stream, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		stream, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(limits.ZstdWindow))
 		if err != nil {
 			return err
 		}

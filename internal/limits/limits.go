@@ -17,4 +17,7 @@ const (
 	// UnnestRows is the most rows that unnest may make of one row. Unnesting
 	// sibling arrays multiplies their lengths.
 	UnnestRows = 1 << 24
+
+	// ZstdWindow is the most memory that a zstd frame may ask of its reader: what zstd --long uses.
+	ZstdWindow = 128 << 20
 )
