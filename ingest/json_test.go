@@ -39,6 +39,9 @@ func TestJSON(t *testing.T) {
 		{name: "rows at, each", content: "{'p':[{'r':[{'a':1}]},{},{'r':[{'a':2}]}]}", options: at("p[].r"), rows: two},
 		{name: "rows at, index", content: "{'p':[{'page':1},[{'a':1},{'a':2}]]}", options: at("p[1]"), rows: two},
 		{name: "rows at, absent", content: "{'d':[]}\n{'e':[]}", options: at("d"), err: "line 2: the document has no array at d"},
+		{name: "rows at, no array", content: "{'p':[{'r':[{'a':1}]},{'r':{'a':2}}]}", options: at("p[].r"), err: `line 1: --rows-at needs an array at p\[1\].r`},
+		{name: "rows at, no object", content: "{'p':[{'r':[]},null,\n[{'r':[{'a':2}]}]]}", options: at("p[].r"), err: `line 2: .* an object at p\[2\]`},
+		{name: "rows at, too short", content: "{'d':{'e':[{'a':1}]}}", options: at("d"), err: "needs an array at d"},
 		{name: "rows at, cut short", content: "{'d':[{'a':1}],'e':[", options: at("d"), err: "ends inside"},
 		{name: "rows at, no comma", content: "{'d':[] 'e':1}", options: at("d"), err: "expected , or }"},
 

@@ -17,41 +17,47 @@ func (f *feed) rowsAt() error {
 			hint = ": try --rows-at " + path
 		}
 	}
-	found, err := f.descend(f.settings.rowsAt)
+	found, err := f.descend(f.settings.rowsAt, nil, hint)
 	if err == nil && !found {
 		return lineError(f.file.name, line, "the document has no array at %s%s", f.settings.RowsAt, hint)
 	}
 	return err
 }
 
-// descend passes one value, and reports whether path leads to an array or a null in it.
-func (f *feed) descend(path query.Path) (found bool, err error) {
+// descend passes the value at the path passed, and reports whether path leads to an array or a null in it.
+// A value of another kind than path needs is an error, since it may well hold rows.
+func (f *feed) descend(path, passed query.Path, hint string) (found bool, err error) {
+	opener, kind := int('['), "an array"
+	if len(path) > 0 && path[0].Kind == query.Key {
+		opener, kind = '{', "an object"
+	}
 	first, err := f.peek()
 	switch {
 	case err != nil:
 		return false, err
-	case len(path) == 0 && first == '[':
+	case first == 'n' || first == endOfFile:
+		return true, f.skipValue()
+	case first != opener:
+		return false, f.errorf("--rows-at needs %s at %s%s", kind, passed, hint)
+	case len(path) == 0:
 		return true, f.arrayRows()
-	case len(path) == 0 || first != '{' && first != '[':
-		return first == 'n', f.skipValue()
 	}
 	step, closer := path[0], first+2 // as } follows {, so ] follows [
 	f.skip(1)
 	for index := 0; ; index++ {
 		if more, err := f.nextMember(index, closer); err != nil || !more {
-			return found || index == 0 && first == '[' && step.Kind == query.Each, err
+			return found || index == 0 && step.Kind == query.Each, err
 		}
-		wanted := step.Kind == query.Each || step.Kind == query.Index && step.Index == index
+		member := query.Step{Kind: query.Index, Index: index}
 		if first == '{' {
-			key, err := f.key()
-			if err != nil {
+			member = query.Step{Kind: query.Key}
+			if member.Key, err = f.key(); err != nil {
 				return false, err
 			}
-			wanted = step.Kind == query.Key && step.Key == key
 		}
 		var here bool
-		if wanted {
-			here, err = f.descend(path[1:])
+		if step.Kind == query.Each || step == member {
+			here, err = f.descend(path[1:], append(passed, member), hint)
 		} else {
 			err = f.skipValue()
 		}
