@@ -43,6 +43,7 @@ func TestDelimited(t *testing.T) {
 		{name: "trim", content: "city ,units\n Köln ,\t3\n \"Graz\" ,4 \n", options: Options{Trim: true}, rows: clean},
 		{name: "a delimiter ends each line", content: "city,units,\nKöln,3,\nGraz,4,\n", rows: clean},
 		{name: "rows of delimiters", content: "city,units\nKöln,3\n,\nGraz,4\n,\n", rows: clean, note: "2 blank rows"},
+		{name: "rows of delimiters and spaces", content: "city, units\nKöln, 3\n, \n \nGraz, 4\n", rows: clean, note: "1 blank row"},
 		{name: "blank rows kept", content: ",\na,b\n,\n\n1,2\n,\n", options: Options{KeepBlank: true},
 			rows: "{'a':null,'b':null}\n{'a':'1','b':'2'}\n{'a':null,'b':null}"},
 		{name: "blank rows kept, with no header", content: "\t\n1\t2\n", options: Options{KeepBlank: true, NoHeader: true, Delimiter: "tab"},

@@ -46,7 +46,7 @@ func (w *workspace) readDelimited(p *piece, turn *turn) error {
 	for at := 0; at < len(text); {
 		end, none := t.noRow(text, at)
 		if none {
-			if end > at && text[end-1] == t.delimiter && (t.comment == "" || text[at] != t.comment[0]) {
+			if bytes.IndexByte(text[at:end], t.delimiter) >= 0 && (t.comment == "" || text[at] != t.comment[0]) {
 				turn.findings.blankRows++
 			}
 			at = nextLine(text, end)
