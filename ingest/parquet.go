@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 
@@ -34,12 +35,15 @@ func (l *Loader) readParquet(in *input) error {
 	if in.whole == nil {
 		spool, err := os.CreateTemp("", "flightd-*.parquet")
 		if err != nil {
-			return err
+			return spoolError(in, err)
 		}
-		defer os.Remove(spool.Name())
+		_ = os.Remove(spool.Name())   // now, so that even SIGKILL leaves nothing behind
+		defer os.Remove(spool.Name()) // Windows removes no open file
 		defer spool.Close()
 		size, err := io.Copy(spool, in.Reader)
-		if err != nil {
+		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == spool.Name() {
+			return spoolError(in, err)
+		} else if err != nil {
 			return in.failure(err)
 		}
 		content = io.NewSectionReader(spool, 0, size)
@@ -65,6 +69,10 @@ func (l *Loader) readParquet(in *input) error {
 		}
 	}
 	return nil
+}
+
+func spoolError(in *input, err error) error {
+	return fault.Exhausted.Errorf("%s needs a temporary file (%w): set TMPDIR to a writable folder with room for it", in.name(), err)
 }
 
 // guard turns a panic, which is how arrow-go meets many a damaged file, into an error.
@@ -113,6 +121,7 @@ func (p *parquetFile) open() error {
 	}
 	pairs := f.MetaData().KeyValueMetadata()
 	f.MetaData().FileMetaData.KeyValueMetadata = nil // arrow-go would decode the Arrow schema in them unchecked
+	useBoundedCodecs(f.MetaData())
 	if p.reader, err = pqarrow.NewFileReader(f, pqarrow.ArrowReadProperties{}, &p.memory); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 
@@ -42,20 +43,39 @@ func (a *boundedAllocator) Reallocate(size int, b []byte) []byte {
 
 func (*boundedAllocator) Free([]byte) {}
 
-// arrow-go's codecs unpack all that a page holds, up to 64 GiB, before anything compares
-// that with the size in its header. Its registry is the only way to put others in their place.
+// arrow-go's codecs unpack all that a page holds, up to 64 GiB, before anything compares that
+// with the size in its header. Its registry is the only way to offer others, and is the whole
+// process's. So ours stand there under numbers that Parquet does not use, and replace nothing.
+const boundedOffset = 0x666c00
+
+var boundedDecoders = map[compress.Compression]func(dst, src []byte) ([]byte, error){
+	compress.Codecs.Snappy: decodeSnappy,
+	compress.Codecs.Zstd:   decodeZstd,
+	compress.Codecs.Gzip:   nil,
+	compress.Codecs.Brotli: nil,
+}
+
 func init() {
-	for kind, decode := range map[compress.Compression]func(dst, src []byte) ([]byte, error){
-		compress.Codecs.Snappy: decodeSnappy,
-		compress.Codecs.Zstd:   decodeZstd,
-		compress.Codecs.Gzip:   nil,
-		compress.Codecs.Brotli: nil,
-	} {
+	for kind, decode := range boundedDecoders {
 		codec, _ := compress.GetCodec(kind)
 		if decode == nil { // these keep within any dst but nil
 			decode = codec.(compress.ErrorCodec).DecodeWithError
 		}
-		compress.RegisterCodec(kind, boundedCodec{codec, codec.(compress.StreamingCodec), decode})
+		compress.RegisterCodec(kind+boundedOffset, boundedCodec{codec, codec.(compress.StreamingCodec), decode})
+	}
+}
+
+// useBoundedCodecs renumbers the codecs in a file's footer, as it is held in memory.
+func useBoundedCodecs(footer *metadata.FileMetaData) {
+	for _, group := range footer.RowGroups {
+		for _, chunk := range group.Columns {
+			if chunk.MetaData == nil { // encrypted or damaged, which arrow-go reports
+				continue
+			}
+			if _, ok := boundedDecoders[compress.Compression(chunk.MetaData.Codec)]; ok {
+				chunk.MetaData.Codec += boundedOffset
+			}
+		}
 	}
 }
 

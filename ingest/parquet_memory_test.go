@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -56,13 +57,27 @@ func TestDeltaPrefixesCount(t *testing.T) {
 }
 
 func TestCodecsKeepWithinThePage(t *testing.T) {
-	for _, kind := range []compress.Compression{compress.Codecs.Snappy, compress.Codecs.Zstd, compress.Codecs.Gzip, compress.Codecs.Brotli} {
-		codec, _ := compress.GetCodec(kind)
-		packed := codec.Encode(nil, make([]byte, 1<<20))
+	for kind := range boundedDecoders {
+		stock, _ := compress.GetCodec(kind)
+		packed := stock.Encode(nil, make([]byte, 1<<20))
+		if got, err := compress.Decode(stock, nil, packed); err != nil || len(got) != 1<<20 {
+			t.Errorf("%v no longer allocates for other users of arrow-go: got %d bytes, %v", kind, len(got), err)
+		}
+
+		content := parquetWith(t, parquet.NewWriterProperties(parquet.WithCompression(kind)), batchOf(t, "i: int64", "[{'i': 1}]"))
+		p := &parquetFile{content: io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))}
+		if err := p.open(); err != nil {
+			t.Fatal(err)
+		}
+		chunk, _ := p.reader.ParquetReader().MetaData().RowGroup(0).ColumnChunk(0)
+		codec, _ := compress.GetCodec(chunk.Compression())
 		for _, dst := range [][]byte{nil, make([]byte, 100), make([]byte, 1<<20)} {
 			if got, err := compress.Decode(codec, dst, packed); (err == nil) != (len(dst) == 1<<20) {
 				t.Errorf("%v into %d bytes: got %d, %v", kind, len(dst), len(got), err)
 			}
+		}
+		if _, _, err := loadFolder(t, Options{}, 0, map[string]string{"x.parquet": string(content)}); err != nil {
+			t.Errorf("%v: %v", kind, err)
 		}
 	}
 }

@@ -5,7 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"io"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +56,32 @@ func TestParquet(t *testing.T) {
 		if checkRows(t, name, got, values(b, b)); !schema.Equal(b.Schema()) {
 			t.Errorf("got %s\nwant %s", schema, b.Schema())
 		}
+	}
+}
+
+func TestParquetSpool(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no TMPDIR, and removes no open file")
+	}
+	folder, content := t.TempDir(), string(parquetOf(t, sampleBatch(t)))
+	t.Setenv("TMPDIR", filepath.Join(folder, "absent"))
+	if _, _, err := loadText(t, "x.parquet", content, Options{}, 0); !errors.Is(err, fault.Exhausted) || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("with no folder for it: %v", err)
+	}
+
+	t.Setenv("TMPDIR", folder)
+	r, w := io.Pipe()
+	go func() {
+		_, _ = io.WriteString(w, content[:8])
+		_, _ = io.WriteString(w, content[8:9]) // this one is read while spooling
+		if left, _ := os.ReadDir(folder); len(left) > 0 {
+			t.Errorf("a kill would leave %v", left)
+		}
+		_, _ = io.WriteString(w, content[9:])
+		w.Close()
+	}()
+	if _, _, err := load(t.Context(), Options{}, 0, func(l *Loader) error { return l.Read(File{Path: "x.parquet"}, r) }); err != nil {
+		t.Error(err)
 	}
 }
 
