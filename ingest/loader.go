@@ -29,11 +29,11 @@ type Sink interface {
 
 // Report tells what a load did.
 type Report struct {
-	Rows    int64    `json:"rows"`
-	BadRows int64    `json:"bad_rows,omitempty"`
-	Files   int      `json:"files,omitempty"`
-	Bytes   int64    `json:"bytes,omitempty"` // read from files
-	Notes   []string `json:"notes,omitempty"` // what the user should know
+	Rows    int64
+	BadRows int64
+	Files   int
+	Bytes   int64    // read from files
+	Notes   []string // what the user should know
 }
 
 // Progress tells how far a load is.
@@ -45,7 +45,7 @@ type Progress struct {
 // maxNotes keeps a folder of like files from filling the screen.
 const maxNotes = 20
 
-// Loader reads the inputs of one commit. Its methods, [Loader.Progress] aside, are for one
+// Loader reads the inputs of one commit. Its methods, Progress and Stop aside, are for one
 // goroutine. After an error it takes nothing more, and the caller should abort the commit.
 type Loader struct {
 	settings settings
@@ -132,9 +132,13 @@ func (l *Loader) Finish() (Report, error) {
 	return l.report, nil
 }
 
-// Close stops the work and frees its memory. Once it returns, the sink is not called again.
+// Stop ends the work: once it returns, the sink is not called again. Unlike Close, it may
+// be called while another goroutine is in Paths or Read, waiting for input.
+func (l *Loader) Stop() { l.pipeline.stop() }
+
+// Close stops the work and frees its memory.
 func (l *Loader) Close() {
-	l.pipeline.close()
+	l.Stop()
 	if l.block != nil {
 		l.block.release()
 	}

@@ -138,6 +138,7 @@ func TestBadOptions(t *testing.T) {
 	for want, o := range map[string]Options{
 		"--format": {Format: "xml"}, "--encoding": {Encoding: "x"}, "--rows-at": {RowsAt: "a..b"}, "--skip-lines": {SkipLines: new(-1)},
 		"--quote": {Quote: "\n"}, "also the quote": {Delimiter: `"`}, "decimal mark": {Decimal: "x"},
+		"iso-2022-kr": {Encoding: "iso-2022-kr"},
 	} {
 		if _, err := NewLoader(t.Context(), new(spreads), o); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -190,6 +191,23 @@ func TestFailuresStopTheLoad(t *testing.T) {
 			t.Errorf("%s: %v, then %v, with %d bytes still held", name, err, finishErr, memory.Used())
 		}
 		cancel(nil)
+	}
+}
+
+func TestStopWhileInputIsAwaited(t *testing.T) {
+	var sink spreads
+	l, _ := NewLoader(t.Context(), &sink, Options{})
+	defer l.Close()
+	l.weight = 1000
+	r, w := io.Pipe()
+	done := make(chan error)
+	go func() { done <- errors.Join(l.Read(File{Path: "x.json"}, r), r.Close()) }()
+	_, _ = io.WriteString(w, numberedRows(1000))
+	l.Stop()
+	delivered := len(sink)
+	_, _ = io.WriteString(w, numberedRows(1000))
+	if err := errors.Join(w.Close(), <-done); !errors.Is(err, context.Canceled) || len(sink) != delivered {
+		t.Errorf("got %v, and %d more spreads", err, len(sink)-delivered)
 	}
 }
 

@@ -126,9 +126,16 @@ func (p *pipeline) wait() error {
 	return p.err()
 }
 
-func (p *pipeline) close() {
+// stop ends the load, and may run beside submit. Once it has held every token,
+// no job is under way, and a later one delivers nothing.
+func (p *pipeline) stop() {
 	p.fail(context.Canceled)
-	<-p.last
+	for range cap(p.pending) {
+		p.pending <- struct{}{}
+	}
+	for range cap(p.pending) {
+		<-p.pending
+	}
 }
 
 // turn is a job's place in the order, and what it has to tell when that comes.

@@ -113,7 +113,7 @@ func (u *localUpload) Commit() (result store.WriteResult, report ingest.Report, 
 }
 
 func (u *localUpload) Close() {
-	u.Loader.Close()
+	u.Stop() // and not Close: after Ctrl-C, Paths may still be waiting on a pipe
 	u.write.Abort()
 }
 
