@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -20,12 +21,14 @@ type output struct {
 	ctx     context.Context
 	dataset *dataset
 	fence   int64 // of the version seen at the start
+	bounded bool  // by the store's allowance of unsent bytes
 
 	ids     []fileID // of every file begun
 	files   []*file  // those that are complete
 	target  backend.Writer
 	writer  *spread.FileWriter
 	size    int64
+	loan    int64 // of that allowance, for the current file
 	pending errgroup.Group
 }
 
@@ -47,13 +50,29 @@ func (o *output) append(spreads ...*spread.Sealed) (err error) {
 		if err := o.writer.Append(s); err != nil {
 			return err
 		}
-		if o.size += s.Entry.Size; o.size >= o.dataset.fileBytes {
-			if err := o.endFile(); err != nil {
-				return err
-			}
+		if o.size += s.Entry.Size; !o.borrow(s.Entry.Size) {
+			// A write waits only for its own uploads, never for another write, whose client may be idle.
+			err = cmp.Or(o.endFile(), o.pending.Wait())
+		} else if o.size >= o.dataset.fileBytes {
+			err = o.endFile()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// borrow reports whether the current file may keep so many more bytes unsent.
+func (o *output) borrow(bytes int64) bool {
+	if !o.bounded {
+		return true
+	}
+	ok := o.dataset.unsent.TryAcquire(bytes)
+	if ok {
+		o.loan += bytes
+	}
+	return ok
 }
 
 // endFile ends the current file, if there is one, and starts making it durable.
@@ -69,8 +88,12 @@ func (o *output) endFile() error {
 	if err != nil {
 		return err
 	}
-	o.pending.Go(o.target.Finish)
-	o.files, o.target, o.writer = append(o.files, f), nil, nil
+	target, loan := o.target, o.loan
+	o.pending.Go(func() error {
+		defer o.dataset.unsent.Release(loan)
+		return target.Finish()
+	})
+	o.files, o.target, o.writer, o.loan = append(o.files, f), nil, nil, 0
 	return nil
 }
 
@@ -94,10 +117,11 @@ func (o *output) settle(commitErr error) {
 func (o *output) discard() {
 	if o.target != nil {
 		o.target.Abort()
+		o.dataset.unsent.Release(o.loan)
 	}
 	_ = o.pending.Wait()
 	_ = each(context.WithoutCancel(o.ctx), len(o.ids), parallelCalls, func(ctx context.Context, i int) error {
 		return o.dataset.backend.Delete(ctx, o.dataset.fileKey(o.ids[i]))
 	})
-	o.ids, o.target = nil, nil
+	o.ids, o.target, o.loan = nil, nil, 0
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/query"
@@ -148,6 +149,29 @@ func TestS3GoesAwayAndComesBack(t *testing.T) {
 	wantError(t, failure(openAt(t, "s3://no-bucket").List(ctx)), fault.Conflict, "does not exist")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
 	wantError(t, failure(readAll(openAt(t, location))), fault.Conflict, "credentials")
+}
+
+func TestWritesToS3ShareAnAllowance(t *testing.T) {
+	s := openAt(t, s3Location(t, nil))
+	allowance := 2 * seal(row(1)).Entry.Size
+	s.unsent = semaphore.NewWeighted(allowance)
+	wantUploaded := func(want int) {
+		t.Helper()
+		if got := must(s.backend.List(ctx, "d.dataset/data", "", 0)); len(got) != want {
+			t.Fatalf("%d files are uploaded, want %d", len(got), want)
+		}
+	}
+	idle := must(begin(s, "d", WriteOptions{}, rowsOf(1, 1)...))
+	wantUploaded(0)
+	crowded := must(begin(s, "d", WriteOptions{}, rowsOf(2, 3)...)) // it neither holds its rows nor waits for the other
+	wantUploaded(2)
+	must(crowded.Commit())
+	idle.Abort()
+	put(s, 1, 1, 1, 1, 1)
+	wantRows(t, s, query.Request{}, 2, 3, 1, 1, 1, 1, 1)
+	if !s.unsent.TryAcquire(allowance) {
+		t.Fatal("some of the allowance was never returned")
+	}
 }
 
 func TestReadsOfS3NeedFewRequests(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/ioplan"
@@ -34,6 +35,7 @@ import (
 const (
 	remoteCacheBytes = 128 << 20
 	headerCacheBytes = 32 << 20
+	unsentBytes      = 256 << 20
 	openDatasets     = 4096
 	parallelCalls    = 16 // to the back end, for one job
 )
@@ -46,11 +48,13 @@ type Options struct {
 
 // Store is a set of datasets. It is safe for concurrent use.
 type Store struct {
+	options  Options
 	backend  backend.Backend
 	device   *ioplan.Device
 	headers  *spread.HeaderCache
 	datasets memo[string, *dataset] // by folder
 	written  sync.Map               // the datasets that Maintain has yet to compact
+	unsent   *semaphore.Weighted    // the bytes of data files that writes hold in memory for S3
 	tuning
 }
 
@@ -92,7 +96,7 @@ func open(b backend.Backend, o Options) (*Store, error) {
 		return nil, err
 	}
 	return &Store{
-		backend: b, device: device, headers: spread.NewHeaderCache(headerCacheBytes),
+		options: o, backend: b, device: device, headers: spread.NewHeaderCache(headerCacheBytes), unsent: semaphore.NewWeighted(unsentBytes),
 		tuning: tuning{now: time.Now, inlineBytes: 32 << 10, fileBytes: 32 << 20, interval: 128},
 	}, nil
 }

@@ -91,6 +91,7 @@ func (w *Write) spill() error {
 			return err
 		}
 		w.output = w.dataset.newOutput(w.ctx, head)
+		w.output.bounded = w.dataset.backend.Remote()
 	}
 	held := w.held
 	w.held = nil
