@@ -75,7 +75,7 @@ func (d *dataset) syncLog(ctx context.Context, head *snapshot) error {
 func (d *dataset) publish(ctx context.Context, c *draft) (*snapshot, error) {
 	c.rows += c.added - c.removed
 	// Spacing checkpoints by the number of files keeps their total size linear.
-	if c.version-c.checkpoint >= max(d.interval, int64(len(c.head.files)/4)) || c.op == opCompact && c.version > d.interval/8 {
+	if c.version-c.checkpoint >= max(d.interval, int64(len(c.head.files)/4)) {
 		c.checkpoint = c.version
 	}
 	tag, err := d.backend.PutIfAbsent(ctx, d.key(commits, c.version), appendFrame(slices.Clip(c.inline), c.encode()))

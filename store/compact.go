@@ -71,6 +71,10 @@ func (d *dataset) compact(ctx context.Context, head *snapshot, thorough bool) (_
 	}
 	return d.commit(ctx, func(c *draft) error {
 		c.op = opCompact
+		// What is now at rest should open quickly. A background round, which may come every second, earns no checkpoint.
+		if thorough && c.version-c.checkpoint > d.interval/8 {
+			c.checkpoint = c.version
+		}
 		for i, group := range groups {
 			at := slices.IndexFunc(c.head.files, func(f *file) bool { return f.id == group[0].id })
 			if at < 0 || !slices.EqualFunc(group, c.head.files[at:min(at+len(group), len(c.head.files))], sameFile) {

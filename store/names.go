@@ -71,6 +71,9 @@ func (s *Store) missing(ctx context.Context, name string, head *snapshot) error 
 	if head.name == name {
 		return fault.NotFound.Errorf("the dataset %q was dropped: `flightd history %s` lists what can be restored", name, name)
 	}
+	if head.exists && visible(ctx, head.name) { // the names differ only in case
+		return fault.NotFound.Errorf("there is no dataset %q: did you mean %q?", name, head.name)
+	}
 	all, _ := s.allDatasets(ctx) // suggestions are a courtesy
 	known := make([]string, len(all))
 	for i, d := range all {

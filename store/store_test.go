@@ -135,6 +135,7 @@ func TestNames(t *testing.T) {
 		}
 		wantError(t, failure(write(s, "events", WriteOptions{}, row(1))), fault.Conflict, "only in case")
 		wantError(t, failure(s.Stats(ctx, "event")), fault.NotFound, `did you mean "Events"`)
+		wantError(t, failure(s.Stats(ctx, "EVENTS")), fault.NotFound, `did you mean "Events"`)
 		hidden := WithVisible(ctx, func(name string) bool { return name != "Events" })
 		wantError(t, failure(s.Stats(hidden, "events")), fault.NotFound, "flightd ls")
 		if all, some := must(s.List(ctx)), must(s.List(hidden)); len(all) != 3 || len(some) != 2 || must(all[0].Schema()).Field(0).Name != "n" {
@@ -368,6 +369,40 @@ func TestManyPutsCompactToFewFilesThatOpenInFewSteps(t *testing.T) {
 	wantRows(t, cold, query.Request{}, want...)
 	if cost, info := steps.Load(), must(cold.List(ctx))[0]; info.Spreads != 1 || cost > 12 {
 		t.Fatalf("%d spreads, read in %d steps", info.Spreads, cost)
+	}
+}
+
+func TestBackgroundCompactionKeepsCheckpointsApart(t *testing.T) {
+	s, busy := openDisk(simdisk.New()), map[*dataset]int{}
+	s.interval = 128
+	for range 10 {
+		for i := range 20 {
+			put(s, i%7)
+		}
+		s.compactWritten(ctx, busy, slog.Default())
+	}
+	written := func() []int64 { return must(must(s.dataset("d")).versions(ctx, checkpoints)) }
+	if got := written(); len(got) != 1 {
+		t.Fatalf("checkpoints at %v", got)
+	}
+	put(s, 1)
+	must(s.Compact(ctx, "d"))
+	if got := written(); len(got) != 2 {
+		t.Fatalf("after a thorough compaction, checkpoints at %v", got)
+	}
+}
+
+func TestVerifyReadsAsTheOptionsSay(t *testing.T) {
+	disk := simdisk.New()
+	put(openDisk(disk), 1, 2, 3, 4)
+	var steps atomic.Int64
+	disk.Before = func(simdisk.Step) error { steps.Add(1); return nil }
+	cost := func(io ioplan.Options) int64 {
+		wantSound(t, must(open(backend.NewFolder(disk, simRoot), Options{IO: io})))
+		return steps.Swap(0)
+	}
+	if merged, apart := cost(ioplan.Options{}), cost(ioplan.Options{Cap: 1}); apart <= merged {
+		t.Fatalf("%d steps with merged reads, and %d without", merged, apart)
 	}
 }
 

@@ -36,7 +36,9 @@ var errDisagrees = errors.New("it disagrees with the log")
 // reference, and decodes every column. Damage is in the result, and is no error.
 func (s *Store) Verify(ctx context.Context) (Verification, error) {
 	total := Verification{Problems: []Problem{}}
-	uncached, err := open(s.backend, Options{})
+	o := s.options
+	o.IO.Cache = 0 // each byte is read once
+	uncached, err := open(s.backend, o)
 	if err != nil {
 		return total, err
 	}
