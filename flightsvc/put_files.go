@@ -102,8 +102,8 @@ func holdsBytes(id arrow.Type) bool {
 }
 
 func pieceAt(column arrow.Array, row int) []byte {
-	if binary, ok := column.(interface{ Value(int) []byte }); ok {
-		return binary.Value(row)
+	if piece, ok := binaryAt(column, row); ok {
+		return piece
 	}
 	return []byte(column.(array.StringLike).Value(row))
 }

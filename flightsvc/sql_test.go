@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
 	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
@@ -12,8 +14,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"github.com/flightd/flightd/flightsvc/client"
 	"github.com/flightd/flightd/flightsvc/internal/wire"
 	"github.com/flightd/flightd/query"
+	"github.com/flightd/flightd/store"
 )
 
 func packed(command proto.Message) []byte { return must(proto.Marshal(must(anypb.New(command)))) }
@@ -85,6 +89,21 @@ func TestBoundValuesAreNeverSyntax(t *testing.T) {
 		ticket := must(prepared.Execute(t.Context())).Endpoint[0].Ticket.Ticket
 		wantEqual(t, strings.TrimSpace(must(get(t.Context(), f.stock, ticket))), want)
 	}
+}
+
+func TestBinaryParametersAreTheirBytes(t *testing.T) {
+	f := start(t, Options{})
+	rows := batchOf("id: int64, b: binary", `[{"id": 1, "b": "YWI="}, {"id": 2, "b": "WVdJPQ=="}]`) // ab, and its base64
+	must(f.dial(client.Options{}).Put(t.Context(), "t", store.WriteOptions{}, must(array.NewRecordReader(rows.Schema(), []arrow.RecordBatch{rows}))))
+	prepared := must((&flightsql.Client{Client: f.stock}).Prepare(t.Context(), "SELECT id FROM t WHERE b = ?"))
+	defer prepared.Close(t.Context())
+	for _, kind := range []string{"binary", "large_binary", "binary_view", "fixed_size_binary[2]"} {
+		prepared.SetParameters(batchOf("b: "+kind, `[{"b": "YWI="}]`))
+		ticket := must(prepared.Execute(t.Context())).Endpoint[0].Ticket.Ticket
+		wantEqual(t, must(get(t.Context(), f.stock, ticket)), `{"id":1}`+"\n")
+	}
+	prepared.SetParameters(batchOf("b: binary", `[{"b": "/wA="}]`))
+	wantStatus(t, errorOf(prepared.Execute(t.Context())), codes.Unimplemented, "ff00 is not UTF-8")
 }
 
 func TestTableFilters(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -139,6 +140,12 @@ func literalOf(a arrow.Array, i int) (query.Literal, error) {
 	if _, nested := a.DataType().(arrow.NestedType); nested && id != arrow.EXTENSION {
 		return query.Literal{}, fault.Invalid.Errorf("a parameter is one value, not a %s", a.DataType().Name())
 	}
+	if value, ok := binaryAt(a, i); ok {
+		if !utf8.Valid(value) { // a predicate is text
+			return query.Literal{}, fault.Unsupported.Errorf("the binary parameter %.32x is not UTF-8, and only such bytes can be compared: filter in the client", value)
+		}
+		return query.Literal{Kind: query.String, Text: string(value)}, nil
+	}
 	printed := record.AppendJSON(nil, a, i, record.Options{})
 	l := query.Literal{Kind: query.String}
 	if json.Unmarshal(printed, &l.Text) != nil {
@@ -155,4 +162,15 @@ func literalOf(a arrow.Array, i int) (query.Literal, error) {
 		l.Kind = query.Timestamp
 	}
 	return l, nil
+}
+
+// binaryAt returns a value's bytes, if it is of a binary type or an extension of one.
+func binaryAt(a arrow.Array, i int) (value []byte, ok bool) {
+	switch a := a.(type) {
+	case array.ExtensionArray:
+		return binaryAt(a.Storage(), i)
+	case interface{ Value(int) []byte }:
+		return a.Value(i), true
+	}
+	return nil, false
 }

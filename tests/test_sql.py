@@ -135,6 +135,7 @@ def test_parameters_of_each_type(connect, name):
         "fraction": 0.1,
         "money": decimal.Decimal("1.50"),
         "words": 'it\'s "quoted"',
+        "raw": b"ab\0",
         "day": datetime.date(2026, 3, 4),
         "local": datetime.datetime(2026, 3, 4, 5, 6, 7, 8),
         "instant": datetime.datetime(2026, 3, 4, 5, tzinfo=datetime.timezone(datetime.timedelta(hours=2))),
