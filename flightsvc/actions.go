@@ -1,6 +1,7 @@
 package flightsvc
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/flightsvc/internal/wire"
+	"github.com/flightd/flightd/ingest"
 	"github.com/flightd/flightd/query"
 	"github.com/flightd/flightd/store"
 )
@@ -28,6 +30,7 @@ var actions = []action{
 	{"drop", `Drop a dataset. Body: {"dataset": NAME}`, onDataset(writing, (*store.Store).Drop)},
 	{"restore", `Make an earlier version current. Body: {"dataset": NAME, "version": N}`, (*service).restore},
 	{"compact", `Merge small spreads. Body: {"dataset": NAME}, or {} for all`, (*service).compact},
+	{"extensions", `List the endings of the files that a load takes from a folder. Body: {}`, (*service).extensions},
 	{name: flightsql.CreatePreparedStatementActionType, help: "Flight SQL: prepare a statement."},
 	{name: flightsql.ClosePreparedStatementActionType, help: "Flight SQL: close a prepared statement."},
 	{name: flight.CloseSessionActionType, help: "Flight SQL: end a session. The server keeps none."},
@@ -56,10 +59,11 @@ func (s *service) DoAction(request *flight.Action, stream flight.FlightService_D
 			body = []byte("{}")
 		}
 		result, err := a.run(s, stream.Context(), body)
-		if err != nil {
+		// Compacting all datasets can fail for some, and still tells of the others.
+		if done, _ := result.([]store.Compaction); err != nil && len(done) == 0 {
 			return err
 		}
-		return stream.Send(&flight.Result{Body: wire.Marshal(result)})
+		return cmp.Or(err, stream.Send(&flight.Result{Body: wire.Marshal(result)}))
 	}
 	return fault.Unsupported.Errorf("unknown action %.80q; the actions are: %s", request.GetType(), strings.Join(names, ", "))
 }
@@ -89,6 +93,11 @@ func (s *service) list(ctx context.Context, body []byte) (any, error) {
 	}
 	datasets, err := s.store.List(ctx)
 	return append([]store.Info{}, datasets...), err
+}
+
+func (*service) extensions(_ context.Context, body []byte) (any, error) {
+	_, err := wire.Parse[struct{}]("the action's body", body)
+	return ingest.Extensions(), err
 }
 
 func (s *service) schema(ctx context.Context, body []byte) (any, error) {

@@ -70,6 +70,7 @@ func everyCall(f *fixture) []guardedCall {
 		{"DoPut of an SQL ingest", writesEvents, putting(command(string(packed(sqlIngest("events")))))},
 		{"DoPut of SQL parameters", anyToken, putting(command(string(packed(sqlPrepared("SELECT ?")))))},
 		acting(anyToken, "ls", ""),
+		acting(anyToken, "extensions", ""),
 		acting(readsEvents, "schema", events),
 		acting(readsEvents, "stats", events),
 		acting(readsEvents, "history", events),

@@ -183,9 +183,23 @@ func (f format) delimiter() byte {
 	return ','
 }
 
+var packings = []string{".gz", ".gzip", ".zst", ".zstd"}
+
+// Extensions lists the endings, in lower case, by which [HasFormat] knows a file.
+func Extensions() (endings []string) {
+	for name := range formats {
+		endings = append(endings, "."+name)
+		for _, packed := range packings {
+			endings = append(endings, "."+name+packed)
+		}
+	}
+	slices.Sort(endings)
+	return endings
+}
+
 func formatOf(name string) format {
 	name = strings.ToLower(name)
-	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+	for _, packed := range packings {
 		name = strings.TrimSuffix(name, packed)
 	}
 	return formats[strings.TrimPrefix(path.Ext(name), ".")]

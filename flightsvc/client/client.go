@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
+	"io"
 	"math"
 	"strings"
 
@@ -136,8 +138,13 @@ func act[R any](ctx context.Context, c *Client, action string, body any) (result
 	if err != nil {
 		return result, c.explain(err)
 	}
-	err = json.Unmarshal(reply.GetBody(), &result)
-	return result, err
+	if err := json.Unmarshal(reply.GetBody(), &result); err != nil {
+		return result, err
+	}
+	if _, err := stream.Recv(); err != nil && !errors.Is(err, io.EOF) { // it was done only in part
+		return result, c.explain(err)
+	}
+	return result, nil
 }
 
 // List returns the datasets that the token covers. For their schemas, use [Client.Query].
