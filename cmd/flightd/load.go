@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/ingest"
 	"github.com/flightd/flightd/store"
 )
@@ -71,8 +73,10 @@ func (l *load) run(ctx context.Context, b backend, args []string) error {
 	dataset, paths, started := args[0], args[1:], time.Now()
 	// "flightd load *.json" would take the first file for the name, and leave out its rows.
 	if info, err := os.Stat(dataset); err == nil && info.Mode().IsRegular() && ingest.HasFormat(dataset) {
-		if _, err := b.History(ctx, dataset); err != nil {
+		if _, err := b.History(ctx, dataset); errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
 			return fmt.Errorf("%s is a file, but the dataset's name comes first: flightd load DATASET FILE", dataset)
+		} else if err != nil {
+			return err
 		}
 	}
 	if l.replace {
@@ -125,8 +129,12 @@ func (l *load) createRejects(paths []string) (*output, error) {
 	if existing, err := os.Stat(l.badRows); err == nil {
 		files, _, _ := ingest.Find(paths, l.options) // the load itself reports what it cannot find
 		for _, file := range files {
-			if input, err := os.Stat(file.Path); err == nil && os.SameFile(input, existing) {
-				return nil, fmt.Errorf("--bad-rows would overwrite %s, which is being loaded: name another file", file.Path)
+			input, err := os.Stat(file.Path)
+			if file.Path == "-" {
+				input, err = os.Stdin.Stat()
+			}
+			if err == nil && input.Mode().IsRegular() && os.SameFile(input, existing) {
+				return nil, fmt.Errorf("--bad-rows would overwrite %s, which is being loaded: name another file", l.badRows)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -103,23 +104,28 @@ func compactCommand(l *location) *cobra.Command {
 			dataset = args[0]
 		}
 		done, err := b.Compact(ctx, dataset)
-		switch {
-		case err != nil:
+		if err != nil && len(done) == 0 {
 			return err
-		case *asJSON:
-			return printJSONList(done)
-		case len(done) == 0:
-			return printResult(false, nil, "There is nothing to compact.")
 		}
-		columns := []column{{title: "dataset"}, numeric("version"), numeric("files"), numeric("spreads"), numeric("size")}
-		return printTable(done, columns, func(c store.Compaction) []string {
-			return []string{
-				c.Dataset, fmt.Sprint(c.Version),
-				number(c.FilesBefore) + " -> " + number(c.FilesAfter),
-				number(c.SpreadsBefore) + " -> " + number(c.SpreadsAfter),
-				byteSize(c.BytesBefore) + " -> " + byteSize(c.BytesAfter),
-			}
-		})
+		return errors.Join(err, printCompactions(done, *asJSON)) // one damaged dataset does not stop the rest
+	})
+}
+
+func printCompactions(done []store.Compaction, asJSON bool) error {
+	switch {
+	case asJSON:
+		return printJSONList(done)
+	case len(done) == 0:
+		return printResult(false, nil, "There is nothing to compact.")
+	}
+	columns := []column{{title: "dataset"}, numeric("version"), numeric("files"), numeric("spreads"), numeric("size")}
+	return printTable(done, columns, func(c store.Compaction) []string {
+		return []string{
+			c.Dataset, fmt.Sprint(c.Version),
+			number(c.FilesBefore) + " -> " + number(c.FilesAfter),
+			number(c.SpreadsBefore) + " -> " + number(c.SpreadsAfter),
+			byteSize(c.BytesBefore) + " -> " + byteSize(c.BytesAfter),
+		}
 	})
 }
 
@@ -138,11 +144,11 @@ files that no version needs. What gc removes cannot be restored. A server does t
 	retention, asJSON := retentionFlag(cmd), jsonFlag(cmd)
 	return l.onStore(cmd, func(ctx context.Context, s *store.Store) error {
 		removed, err := s.GC(ctx, *retention)
-		if err != nil {
+		if err != nil && removed == (store.Collection{}) {
 			return err
 		}
-		return printResult(*asJSON, removed, "Removed %s and %s, which freed %s.",
-			count(removed.Versions, "version"), count(removed.Files, "file"), byteSize(removed.Bytes))
+		return errors.Join(err, printResult(*asJSON, removed, "Removed %s and %s, which freed %s.",
+			count(removed.Versions, "version"), count(removed.Files, "file"), byteSize(removed.Bytes)))
 	})
 }
 
