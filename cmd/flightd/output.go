@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // output is a file that takes its name only when it is whole, so that a failure
 // leaves neither half a result nor damage to an earlier one.
 type output struct {
 	*os.File
-	target string // empty for a device, pipe or link, which is written in place
+	target string // empty for a device, pipe or open descriptor, which is written in place
 }
 
 func createOutput(name string) (*output, error) {
-	o, path, mode := &output{target: name}, filepath.Join(filepath.Dir(name), ".flightd-"+rand.Text()), os.FileMode(0o666)
-	if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
+	o := &output{target: followLinks(name)}
+	folder, _ := filepath.Split(o.target)
+	path, mode := folder+".flightd-"+rand.Text(), os.FileMode(0o666)
+	if info, err := os.Lstat(o.target); err == nil && info.Mode().IsRegular() {
 		mode = info.Mode().Perm()
 	} else if err == nil {
 		o.target, path = "", name
@@ -27,6 +30,24 @@ func createOutput(name string) (*output, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))
 	}
 	return o, nil
+}
+
+// descriptor matches links such as /dev/stdout, which stand for an open file and not for its name.
+var descriptor = regexp.MustCompile(`^/(dev/std|dev/fd/|proc/)`)
+
+// followLinks is like [filepath.EvalSymlinks], but the file need not exist yet.
+func followLinks(name string) string {
+	for range 40 { // opening a loop reports it
+		next, err := os.Readlink(name)
+		if err != nil || descriptor.MatchString(name) {
+			break
+		}
+		if folder, _ := filepath.Split(name); !filepath.IsAbs(next) {
+			next = folder + next // Join would misread a .. after a linked folder
+		}
+		name = next
+	}
+	return name
 }
 
 func (o *output) keep() error {
