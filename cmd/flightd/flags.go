@@ -112,3 +112,8 @@ func size(set func(int64)) pflag.Value {
 		return nil
 	}}
 }
+
+// nonzeroSize is a size for an option in which zero would mean the default. A 0 given is the least there is.
+func nonzeroSize(into *int64) pflag.Value {
+	return size(func(n int64) { *into = max(n, 1) })
+}

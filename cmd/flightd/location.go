@@ -24,9 +24,9 @@ type location struct {
 func (l *location) ioFlags(cmd *cobra.Command) {
 	f, io := cmd.Flags(), &l.options.IO
 	f.Var(size(func(n int64) { io.Gap = &n }), "io-gap", "merge reads that lie within this many bytes (default: measured)")
-	f.Var(size(func(n int64) { io.Cap = n }), "io-cap", "the largest merged read; 1 turns merging off (default: measured)")
-	f.Var(size(func(n int64) { io.Cache = n }), "io-cache", "memory for bytes read before (default: 128MiB on S3, else none)")
-	f.Var(size(func(n int64) { io.InFlight = n }), "io-in-flight", "the most bytes being read at once (default: 64MiB)")
+	f.Var(nonzeroSize(&io.Cap), "io-cap", "the largest merged read; 1 turns merging off (default: measured)")
+	f.Var(nonzeroSize(&io.Cache), "io-cache", "memory for bytes read before (default: 128MiB on S3, else none)")
+	f.Var(nonzeroSize(&io.InFlight), "io-in-flight", "the most bytes being read at once (default: 64MiB)")
 }
 
 // onBackend makes cmd run on a store or a server, whichever --store names.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -46,7 +47,7 @@ Tokens come from --tokens-file or FLIGHTD_TOKENS, one a line: SECRET read|write 
 	f.StringVar(&o.ClientCA, "tls-client-ca", "", "require client certificates, signed by an authority in this PEM `file`")
 	f.StringVar(&s.tokensFile, "tokens-file", "", "require one of the bearer tokens in this `file`")
 	f.BoolVar(&o.Insecure, "insecure", false, "allow an address beyond loopback without TLS and tokens")
-	f.Var(size(func(n int64) { o.Memory = n }), "memory", "the budget of all scans and uploads together (default: 2GiB)")
+	f.Var(nonzeroSize(&o.Memory), "memory", "the budget of all scans and uploads together (default: 2GiB)")
 	f.IntVar(&o.MaxStreams, "max-streams", flightsvc.DefaultMaxStreams, "the most calls under way at once")
 	f.DurationVar(&o.StopTimeout, "stop-timeout", flightsvc.DefaultStopTimeout, "how long calls may go on after SIGTERM")
 	s.retention = retentionFlag(cmd)
@@ -62,6 +63,8 @@ Tokens come from --tokens-file or FLIGHTD_TOKENS, one a line: SECRET read|write 
 func (s *serve) run(ctx context.Context, st *store.Store, storeName string) (err error) {
 	o := &s.options
 	o.Version = buildVersion()
+	// To the server, zero would mean the default.
+	o.StopTimeout, o.MaxStreams = max(o.StopTimeout, time.Nanosecond), cmp.Or(o.MaxStreams, -1)
 	if o.Logger, err = s.logger(); err != nil {
 		return err
 	}
