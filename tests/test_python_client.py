@@ -107,6 +107,10 @@ def test_a_server_that_is_down(server):
         assert down in refusal(flightd.UnavailableError, flightd.connect(down, retries=1).datasets)
         assert flightd.connect([down, server.uri], retries=0).dataset("events").to_arrow().num_rows == 2
 
+        db = flightd.connect([down, server.uri])  # a call that cannot be repeated fails, but only once
+        refusal(flightd.UnavailableError, lambda: db.delete("events", "false"))
+        assert db.delete("events", "false") == 0
+
 
 def test_tokens(start_server, monkeypatch):
     uri = start_server(env={"FLIGHTD_TOKENS": "writer-secret write; reader-secret read"}).uri

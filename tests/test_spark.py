@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import os
+import socket
 import sys
 
 import drifting
@@ -131,6 +132,14 @@ def test_a_retried_task_is_stored_once(spark, db, uri, name, tmp_path):
 
     with pytest.raises(Exception, match="cannot overwrite"):
         rows.write.format("flightd").option("uri", uri).mode("overwrite").save(name)
+
+
+def test_a_retried_task_leaves_a_server_that_is_down(spark, db, server, name):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))  # ours, and not listening
+        uri = f"grpc://127.0.0.1:{unused.getsockname()[1]},{server.uri}"
+        spark.range(10, numPartitions=2).write.format("flightd").option("uri", uri).mode("append").save(name)
+    assert db.dataset(name).to_arrow().num_rows == 10
 
 
 def test_the_example(spark, server, capsys):

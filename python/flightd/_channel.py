@@ -69,15 +69,17 @@ class Channel:
 
     def retry(self, attempt: Callable[[str], T], *, repeatable: bool = True) -> T:
         """Calls attempt with one server's address after another, until one is available."""
-        rounds = self.retries + 1
-        for turn in range(rounds * len(self.uris) - 1 if repeatable else 0):
+        retries = (self.retries + 1) * len(self.uris) - 1 if repeatable else 0
+        turn = 0
+        while True:
             try:
                 return attempt(self.uris[0])
             except UnavailableError:
-                self.uris = self.uris[1:] + self.uris[:1]
-                if (turn + 1) % len(self.uris) == 0:
-                    time.sleep(_FIRST_PAUSE * 2 ** (turn // len(self.uris)))
-        return attempt(self.uris[0])
+                self.uris = self.uris[1:] + self.uris[:1]  # after the last try too, for the next call
+                if turn == retries:
+                    raise
+            if (turn := turn + 1) % len(self.uris) == 0:
+                time.sleep(_FIRST_PAUSE * 2 ** (turn // len(self.uris) - 1))
 
     def call(self, method: Callable[[flight.FlightClient], T], *, repeatable: bool = True) -> T:
         def attempt(uri: str) -> T:

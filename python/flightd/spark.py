@@ -177,7 +177,8 @@ class _Writer(datasource.DataSourceArrowWriter):
         assert task is not None
         number = task.partitionId()
         batches = pa.RecordBatchReader.from_batches(self._schema, (batch.cast(self._schema) for batch in iterator))
-        with Connection(self._connection._channel.for_task(number), False) as connection:
+        # A stream cannot be sent twice, so it is Spark's next try that moves to another server.
+        with Connection(self._connection._channel.for_task(number + task.attemptNumber()), False) as connection:
             # Every try of a task has the same id, so only one is stored.
             connection.write(self._dataset, batches, id=f"spark-{self._job}-{number}")
         return datasource.WriterCommitMessage()
