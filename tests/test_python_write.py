@@ -4,6 +4,7 @@ import datetime
 import decimal
 import gzip
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,47 @@ def test_paths_and_folders(db, name, tmp_path):
         "filename": ["a.json.gz", "b.csv", "c.parquet", None],
         "dir0": ["2026", None, None, None],
     }
+
+
+@pytest.mark.parametrize(("options", "taken"), [({}, [1, 2]), ({"format": "json"}, [1, 2, 3])])
+def test_a_folder_gives_the_files_that_the_command_takes(db, server, name, tmp_path, options, taken):
+    (tmp_path / "_a.NDJSON").write_text('{"n": 1}')
+    (tmp_path / "b.json.gz").write_bytes(gzip.compress(b'{"n": 2}'))
+    (tmp_path / "c.txt").write_text('{"n": 3}')
+    (tmp_path / "_metadata").write_text("junk")
+    with nullcontext() if options else pytest.warns(UserWarning, match=r"left out 1 file .*c\.txt"):
+        db.write(name, tmp_path, **options)
+    server.command("load", name, tmp_path, *(f"--{key}={value}" for key, value in options.items()))
+    assert db.dataset(name).to_arrow()["n"].to_pylist() == taken * 2
+
+
+def test_a_folder_of_no_known_format_is_refused(db, name, tmp_path):
+    (tmp_path / "README.md").write_text("no data")
+    with pytest.raises(FileNotFoundError, match="no file of a known format"):
+        db.write(name, tmp_path)
+
+
+def test_bad_rows_never_overwrite_the_input(db, name, tmp_path):
+    source = tmp_path / "in.ndjson"
+    source.write_text('{"n": 1}')
+    for data in (source, tmp_path):
+        with pytest.raises(ValueError, match="would overwrite"):
+            db.write(name, data, bad_rows=source)
+    assert source.read_text() == '{"n": 1}'
+
+
+def test_bad_rows_are_replaced_only_by_a_write_that_counts(db, server, name, tmp_path):
+    source, saved, link = tmp_path / "in.ndjson", tmp_path / "bad.ndjson", tmp_path / "latest"
+    link.symlink_to(saved)
+    source.write_text("{}\noops\n")
+    with Relay(server.uri, cut_at=b'"rows"') as relay, flightd.connect(relay.uri) as flaky:
+        flaky.write(name, source, bad_rows=link, id="first")
+    with pytest.raises(flightd.InvalidError):
+        db.write("no name", source, bad_rows=link)
+    assert db.write(name, ROWS, bad_rows=link, id="first").duplicate
+    assert json.loads(saved.read_text())["row"] == "oops"
+    db.write(name, ROWS, bad_rows=link)
+    assert (saved.read_text(), sorted(tmp_path.iterdir())) == ("", [saved, source, link])
 
 
 def test_bad_rows(db, name, tmp_path):

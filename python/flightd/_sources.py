@@ -8,12 +8,14 @@ import itertools
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+
+from ._finder import Finder
 
 _PIECE_BYTES = 1 << 20
 _BATCH_BYTES = 4 << 20  # the server encodes one batch while the next is on its way
@@ -27,9 +29,11 @@ class Source:
     repeatable: bool  # a second call of messages gives the same
     options: dict[str, Any] = field(default_factory=dict)
     size: int | None = None
+    paths: Sequence[Path] = ()  # the files that it reads
+    notes: Sequence[str] = ()
 
 
-def source_of(data: Any) -> Source:
+def source_of(data: Any, finder: Finder) -> Source:
     if isinstance(data, Mapping | str | os.PathLike):
         data = [data]
     elif (table := _table(data)) is not None:
@@ -47,7 +51,7 @@ def source_of(data: Any) -> Source:
     if not head or isinstance(head[0], Mapping):
         return Source(_PIECES, lambda: _lines(items), repeatable, {"format": "json"})
     if isinstance(head[0], str | os.PathLike):
-        return _files([Path(item).expanduser() for item in items])
+        return _files([Path(item).expanduser() for item in items], finder)
     if (first := _table(head[0])) is not None:
         return Source(first.schema, lambda: _slices(_batches(items, first.schema)), repeatable)
     raise _unknown(head[0])
@@ -132,10 +136,8 @@ def _lines(rows: Iterable[Any]) -> Iterator[pa.RecordBatch]:
     yield _piece("\n".join(lines).encode())
 
 
-def _files(paths: list[Path]) -> Source:
-    files = [(file, dirs, file.stat().st_size) for path in paths for file, dirs in _walk(path, ())]
-    if not files:
-        raise FileNotFoundError(f"there is no file in {', '.join(map(str, paths))}")
+def _files(paths: list[Path], finder: Finder) -> Source:
+    files = [(file, dirs, file.stat().st_size) for path in paths for file, dirs in finder.find(path)]
 
     def messages() -> Iterator[pa.RecordBatch | bytes]:
         for file, dirs, size in files:
@@ -144,19 +146,7 @@ def _files(paths: list[Path]) -> Source:
                 while piece := content.read(_PIECE_BYTES):
                     yield _piece(piece)
 
-    regular = all(file.is_file() for file, _, _ in files)  # a pipe cannot be read twice
-    return Source(_PIECES, messages, regular, {"files": True}, sum(size for _, _, size in files) or None)
-
-
-def _walk(path: Path, dirs: tuple[str, ...]) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    """Gives a folder's files in order of name, each with the folders between."""
-    if not path.is_dir():
-        yield path, dirs
-        return
-    for entry in sorted(path.iterdir()):
-        if entry.name.startswith(".") or entry.name == "_SUCCESS":
-            continue
-        if not entry.is_dir():
-            yield entry, dirs
-        elif not any(entry.samefile(above) for above in entry.parents):  # a link back up
-            yield from _walk(entry, (*dirs, entry.name))
+    read = [file for file, _, _ in files]
+    regular = all(file.is_file() for file in read)  # a pipe cannot be read twice
+    size = sum(size for _, _, size in files) or None
+    return Source(_PIECES, messages, regular, {"files": True}, size, read, finder.notes())
