@@ -185,7 +185,7 @@ func toFloat(into []byte, v value) bool {
 	case 2:
 		half := nearestHalf(f)
 		put(into, uint64(half.Uint16()))
-		rounded = float64(half.Float32())
+		rounded = float64(scalar.Half(half.Uint16()))
 	case 4:
 		put(into, uint64(math.Float32bits(float32(f))))
 		rounded = float64(float32(f))

@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/flightd/flightd/internal/arena"
 	"github.com/flightd/flightd/internal/kernel"
@@ -87,7 +86,7 @@ func floatMark(text string, n scalar.Number, id arrow.Type) mark[int64] {
 		case id == arrow.FLOAT32 && !math.IsInf(narrow, 0):
 			f = narrow
 		case id == arrow.FLOAT16 && !nearestHalf(f).IsInf():
-			f = float64(nearestHalf(f).Float32())
+			f = float64(scalar.Half(nearestHalf(f).Uint16()))
 		}
 		return mark[int64]{at: floatKey(f)}
 	}
@@ -158,7 +157,7 @@ func keysOf(mem *arena.Arena, id arrow.Type, data arrow.ArrayData) []int64 {
 		}
 	case arrow.FLOAT16:
 		for i, v := range arena.Cast[uint16](values) {
-			keys[i] = floatKey(float64(float16.FromBits(v).Float32()))
+			keys[i] = floatKey(float64(scalar.Half(v)))
 		}
 	case arrow.FLOAT32:
 		floatKeys(keys, arena.Cast[float32](values))
