@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// Batches of this size stay in cache between building and sending. Wide schemas get
-	// larger ones, since each array has a price on both ends whatever its length.
-	idealBatchBytes = 1 << 20
+	// Batches of this size leave room for a gauge that is wrong. Wide schemas get larger
+	// ones, since each array has a price on both ends whatever its length.
+	idealBatchBytes = 15 << 17 // with its slack, it fits a slab of 2 MiB
 	idealArrayBytes = 4 << 10
 
 	maxBatchBytes = 4<<20 - 256<<10 // under gRPC's usual limit, with room for framing

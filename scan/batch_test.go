@@ -42,11 +42,11 @@ func withoutNulls(t *testing.T, row string) (fields map[string]any) {
 }
 
 func TestSparseBatchesStayWholeAfterTheirScan(t *testing.T) {
-	r, rows := rand.New(rand.NewPCG(1, 2)), make([]string, 9000)
+	r, rows := rand.New(rand.NewPCG(1, 2)), make([]string, 16_000)
 	for i := range rows {
 		rows[i] = sparseRow(r, i)
 	}
-	d := new(dataset).add(t, sealJSON(t, rows[:6000]...), sealJSON(t, rows[6000:]...))
+	d := new(dataset).add(t, sealJSON(t, rows[:9000]...), sealJSON(t, rows[9000:]...))
 	p, err := Compile(query.Request{}, &d.summary)
 	must(t, err)
 	var kept []arrow.RecordBatch

@@ -13,7 +13,7 @@ import (
 	"github.com/flightd/flightd/spread"
 )
 
-var textBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, 2*idealBatchBytes)) }}
+var textBuffers = sync.Pool{New: func() any { return new(make([]byte, 0, maxBatchBytes)) }}
 
 // strings builds an array of text or of JSON.
 func (b *builder) strings(t *target, v vector) arrow.ArrayData {

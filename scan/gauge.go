@@ -25,7 +25,7 @@ type gauge struct {
 
 // newGauge measures the rows of a root, each of which also costs rowBytes.
 func newGauge(root *spread.Node, rowBytes int) *gauge {
-	g := &gauge{rows: root.Len, even: rowBytes * root.Len, heavy: max(root.Weight()/heavyShare, idealBatchBytes/8)}
+	g := &gauge{rows: root.Len, even: rowBytes * root.Len, heavy: max(root.Weight()/heavyShare, idealBatchBytes/16)}
 	cuts := make([]int, min(root.Len, gaugeCuts)+1)
 	for i := range cuts[1:] {
 		cuts[i+1] = (i + 1) * root.Len / (len(cuts) - 1)

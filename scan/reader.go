@@ -16,7 +16,7 @@ import (
 const (
 	taskWeight  = 2 << 20 // small spreads share a task up to this, so that their reads coalesce
 	taskSpreads = 256
-	taskBatches = 8 // that a task may build before its turn comes
+	taskBatches = 4 // that a task may build before its turn comes
 
 	maxTasks  = 16 // of one scan, at once
 	slowTasks = 12 // on a slow store, where most of them only wait

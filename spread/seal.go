@@ -110,9 +110,9 @@ func (e *Encoder) column(size int, encode func(*column.Encoder)) Column {
 }
 
 // thorough reports whether so many bytes are worth the slower compressor: they add little to
-// the time that the spread took to parse, and the spread is large enough to pay for its tables.
+// the time that JSON takes to parse, and the spread is large enough to pay for its tables.
 func (e *Encoder) thorough(size int) bool {
-	return e.header.Origin.Format != Arrow && 4*size < e.weight && e.weight >= FullWeight/4
+	return e.header.Origin.Format == JSON && 4*size < e.weight && e.weight >= FullWeight/4
 }
 
 // store copies a column into a block.

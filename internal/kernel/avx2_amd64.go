@@ -67,3 +67,9 @@ func undelta(values []int64, before *[4]int64, moves *[3][8]int32, zigzag uint64
 
 //go:noescape
 func decimals(out []byte, mantissas []int64, scales []uint8, left *int, width int, layouts *[2][8][8][16]uint8) (count, size int)
+
+//go:noescape
+func joinTiers(out []int64, firsts, seconds []byte, low int64, ranks *[256][8]uint8) int
+
+//go:noescape
+func relabel(labels []int64, next int64, ranks *[256][8]uint8) int64

@@ -26,5 +26,7 @@ func undelta(_ []int64, _ *[4]int64, _ *[3][8]int32, _ uint64)                  
 func decimals(_ []byte, _ []int64, _ []uint8, _ *int, _ int, _ *[2][8][8][16]uint8) (count, size int) {
 	panic(noAssembly)
 }
+func joinTiers(_ []int64, _, _ []byte, _ int64, _ *[256][8]uint8) int { panic(noAssembly) }
+func relabel(_ []int64, _ int64, _ *[256][8]uint8) int64              { panic(noAssembly) }
 
 const noAssembly = "kernel: no assembly for this processor"

@@ -59,6 +59,15 @@ var cases = map[string]func(r *rand.Rand, count int) any{
 		Undelta(values, 1+r.IntN(MaxLag), r.Uint64N(2))
 		return values
 	},
+	"JoinTiers": func(r *rand.Rand, count int) any {
+		out, bytes := make([]int64, count), generated(2*count, func() byte { return byte(r.Uint32() | r.Uint32()) })
+		return append(out, int64(JoinTiers(out, bytes[:count], bytes[count:], r.Int64())))
+	},
+	"Relabel": func(r *rand.Rand, count int) any {
+		labels := generated(count, func() int64 { return r.Int64N(3) * r.Int64() })
+		Relabel(labels, r.Int64())
+		return labels
+	},
 	"Narrow": func(r *rand.Rand, count int) any {
 		out := make([]int32, count)
 		Narrow(out, someInts(r, count))

@@ -7,11 +7,10 @@ import (
 	"github.com/flightd/flightd/internal/kernel"
 )
 
-// A value's distance from the least takes one of three forms, by its first byte.
 const (
-	nearLimit = 192                                // below this, the byte is the distance
-	farMark   = 255                                // the distance is among the far ones
-	farLimit  = nearLimit + (farMark-nearLimit)<<8 // any other byte says which 256 it is among, and a second which
+	nearLimit, farMark = kernel.NearLimit, kernel.FarMark
+	// farLimit is the first distance that two bytes do not reach. Such values follow as integers.
+	farLimit = nearLimit + (farMark-nearLimit)<<8
 )
 
 // tiers appends values of which many are small, but not all, as codes and differences are.
@@ -56,12 +55,8 @@ func (d *Decoder) tiers(c *Cursor, out []int64) {
 	d.plane = resize(d.plane, 2*len(out)+kernel.Slack)
 	d.Stream(c, d.plane[:len(out)])
 	d.Stream(c, d.plane[len(out):][:middle])
-	firsts, seconds, taken := d.plane[:len(out)], d.plane[len(out):], 0
-	for i, first := range firsts {
-		form := &tierForms[first] // a table, since a branch would be mispredicted
-		out[i] = low + int64(form.base) + int64(seconds[taken]&form.mask)
-		taken += int(form.seconds)
-	}
+	firsts := d.plane[:len(out)]
+	taken := kernel.JoinTiers(out, firsts, d.plane[len(out):], low)
 	if !c.Require(taken == middle && bytes.Count(firsts, []byte{farMark}) == far) || far == 0 {
 		return
 	}
@@ -76,19 +71,4 @@ func (d *Decoder) tiers(c *Cursor, out []int64) {
 		out[place] = others[i]
 	}
 	d.giveBack(places, others)
-}
-
-// tierForms says what each first byte stands for.
-var tierForms = func() (forms [256]tierForm) {
-	for first := range uint16(farMark) {
-		if forms[first].base = first; first >= nearLimit {
-			forms[first] = tierForm{nearLimit + (first-nearLimit)<<8, 0xff, 1}
-		}
-	}
-	return forms
-}()
-
-type tierForm struct {
-	base          uint16
-	mask, seconds uint8
 }

@@ -114,14 +114,7 @@ func firstFresh(values []int64) int64 {
 func (d *Decoder) fresh(c *Cursor, out []int64) {
 	next := c.Varint()
 	d.ints(c, out)
-	for i, label := range out {
-		value, step := label-1, int64(0)
-		if label == 0 {
-			value, step = next, 1
-		}
-		out[i] = value
-		next += step
-	}
+	kernel.Relabel(out, next)
 }
 
 // intTable maps an integer to its code plus one, by open addressing.
