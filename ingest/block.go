@@ -10,6 +10,9 @@ import (
 // padding is the room kept after a block's text, so that parsers may load whole words.
 const padding = 64
 
+// foresightBytes is the least text from which the size of its columns is guessed.
+const foresightBytes = 64 << 10
+
 // buffers has only large ones, so that a small upload does not tie one up.
 var buffers arena.Stock[[]byte]
 
@@ -77,7 +80,7 @@ func (b *block) run(w *workspace, t *turn) error {
 	if b.origin.Format == spread.JSON {
 		read = w.readJSON
 	}
-	w.origin = b.origin
+	w.origin, w.unforeseen = b.origin, len(b.buf)
 	w.resetText()
 	for i := range b.pieces {
 		p := &b.pieces[i]
@@ -107,6 +110,14 @@ func (w *workspace) sealText(t *turn) {
 		sealed := w.encoder.Seal(&w.root, w.origin)
 		t.sealed = append(t.sealed, sealed)
 		t.findings.addCells(&w.root, sealed.Summary)
+	}
+}
+
+// foresee sizes the columns for the whole block, once enough of it has been read to go by.
+func (w *workspace) foresee(root *spread.Node, read int) {
+	if w.unforeseen > 0 && read >= max(w.unforeseen/32, foresightBytes) {
+		root.Reserve(min(w.unforeseen/read, 2*spread.FullWeight/(root.Weight()+1)))
+		w.unforeseen = 0
 	}
 }
 

@@ -193,6 +193,7 @@ func (w *workspace) readJSON(p *piece, t *turn) error {
 			t.findings.wrapped = wrappedArray(text[at:end])
 		}
 		at = next
+		w.foresee(w.shredder.Root(), p.start+at)
 	}
 	return nil
 }

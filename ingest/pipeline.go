@@ -28,12 +28,13 @@ type job interface {
 
 // workspace is the memory that a worker reuses from job to job.
 type workspace struct {
-	origin   spread.Origin // of the text in shredder or root
-	shredder *shred.Shredder
-	root     spread.Node
-	table    table
-	lowering lowering
-	encoder  spread.Encoder
+	origin     spread.Origin // of the text in shredder or root
+	unforeseen int           // the size of the block, until its columns have been given room
+	shredder   *shred.Shredder
+	root       spread.Node
+	table      table
+	lowering   lowering
+	encoder    spread.Encoder
 }
 
 var workspaces arena.Stock[*workspace]

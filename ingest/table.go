@@ -79,6 +79,7 @@ func (w *workspace) readDelimited(p *piece, turn *turn) error {
 		}
 		if len(t.bounds) >= max(tileCells, 32*t.width) {
 			t.flush()
+			w.foresee(t.root, p.start+at)
 		}
 		at, lastRow = nextLine(text, end), at
 	}

@@ -35,7 +35,7 @@ func (t *task) send(s *spreadScan, f *frame, r rows) error {
 		if count == 1 {
 			limit = math.MaxInt32
 		}
-		built, bytes, err := f.batch(r.slice(lo, lo+count), limit, s.decoded)
+		built, bytes, err := f.batch(r.slice(lo, lo+count), limit, s.shared())
 		gauged := max(g.upTo(lo+count)-g.upTo(lo), 1)
 		f.scratch.Release()
 		switch {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,4 +105,31 @@ func TestGaugeFindsTheHeavyRows(t *testing.T) {
 			t.Errorf("%s: batches of %d and %d rows", name, first, later)
 		}
 	}
+}
+
+func TestFewRowsDoNotKeepTheirSpread(t *testing.T) {
+	rows := make([]string, 20_000)
+	for i := range rows {
+		rows[i] = fmt.Sprintf(`{"n":%d,"text":"%x%s"}`, i, i*i, strings.Repeat("y", 100))
+	}
+	d := new(dataset).add(t, slices.Repeat([]*spread.Sealed{sealJSON(t, rows...)}, 40)...)
+	p, err := Compile(query.Request{Where: "n = 7"}, &d.summary)
+	must(t, err)
+	live := func() (stats runtime.MemStats) {
+		runtime.GC()
+		runtime.GC() // which empties the pools
+		runtime.ReadMemStats(&stats)
+		return stats
+	}
+	before, reader := live().HeapAlloc, p.Read(t.Context(), d.parts)
+	var kept []arrow.RecordBatch
+	for reader.Next() {
+		reader.RecordBatch().Retain()
+		kept = append(kept, reader.RecordBatch())
+	}
+	reader.Release()
+	if grown := int64(live().HeapAlloc) - int64(before); len(kept) != 40 || grown > 40<<20 {
+		t.Errorf("%d rows keep %d MiB", len(kept), grown>>20)
+	}
+	runtime.KeepAlive(kept)
 }

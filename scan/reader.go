@@ -35,7 +35,8 @@ type Part struct {
 // Reader gives the batches of a scan, in row order. It is an array.RecordReader.
 //
 // A batch is under 4 MiB unless one row is larger. Its memory is used again
-// once it has been released, so retain what is to outlive the next call of Next.
+// once it has been released, so retain what is to outlive the next call of Next. Where
+// all rows of a spread are read, its batches share their memory until the last is released.
 type Reader struct {
 	plan    *Plan
 	ctx     context.Context

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/flightd/flightd/fault"
 	"github.com/flightd/flightd/internal/arena"
@@ -45,6 +46,15 @@ func (s *spreadScan) decode(p *spread.Projection) (*frame, error) {
 		return nil, err
 	}
 	return newFrame(s.plan, root, s.Origin), nil
+}
+
+// shared returns the memory that batches may point into, or nil. A few rows are
+// copied, so that whoever keeps them does not keep all that was decoded to find them.
+func (s *spreadScan) shared() *arena.Loan {
+	if len(s.plan.unnest) > 0 || !slices.Equal(s.spans, s.All()) {
+		return nil
+	}
+	return s.decoded
 }
 
 // match narrows the spans to the rows that pass.

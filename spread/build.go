@@ -137,6 +137,31 @@ func pop[T any](s *[]T) T {
 	return last
 }
 
+// Reserve makes room in the larger columns of a tree for so many times what they hold.
+// Growing to that by steps would touch twice the memory.
+func (n *Node) Reserve(times int) {
+	if n == nil {
+		return
+	}
+	reserve(&n.Ints, times)
+	reserve(&n.Mantissas, times)
+	reserve(&n.Strings.Data, times)
+	reserve(&n.Strings.Offsets, times)
+	reserve(&n.Offsets, times)
+	reserve(&n.ShapeIDs, times)
+	for _, child := range n.Children {
+		child.Reserve(times)
+	}
+	n.Elem.Reserve(times)
+	n.Rest.Reserve(times)
+}
+
+func reserve[T any](s *[]T, times int) {
+	if want := len(*s) * times; len(*s) >= 64 && cap(*s) < want/2 {
+		*s = append(make([]T, 0, want+want/4), *s...)
+	}
+}
+
 // Reset empties a root. Each path's buffers are used again when that path comes back,
 // so a tree that wraps others' memory must not be reset.
 func (n *Node) Reset() {

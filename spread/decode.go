@@ -113,17 +113,20 @@ func (d *decoder) tags(n *Node, o *Outline, spans []Span, byKind *[KindCount][]S
 		return
 	}
 	n.Kinds = 0
-	var next [KindCount]int
-	end := 0
-	for _, s := range spans {
-		for k := range o.kinds.All() {
-			lo := next[k] + n.CountIn(k, Span{Lo: end, Hi: s.Lo})
-			next[k] = lo + n.CountIn(k, s)
-			if byKind[k] = column.Extend(byKind[k], lo, next[k]); lo < next[k] {
-				n.Kinds |= k.Set()
-			}
+	nulls := n.Len
+	for k := range (o.kinds &^ Null.Set()).All() {
+		next, end := 0, 0
+		for _, s := range spans {
+			lo := next + n.CountIn(k, Span{Lo: end, Hi: s.Lo})
+			next, end = lo+n.CountIn(k, s), s.Hi
+			byKind[k], nulls = column.Extend(byKind[k], lo, next), nulls-(next-lo)
 		}
-		end = s.Hi
+		if len(byKind[k]) > 0 {
+			n.Kinds |= k.Set()
+		}
+	}
+	if nulls > 0 {
+		n.Kinds |= Null.Set()
 	}
 	if n.Tags = keep(tags, spans); !n.Kinds.Mixed() {
 		n.Tags = nil
