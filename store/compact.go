@@ -69,12 +69,8 @@ func (d *dataset) compact(ctx context.Context, head *snapshot, thorough bool) (_
 			return nil, err
 		}
 	}
-	return d.commit(ctx, func(c *draft) error {
+	after, err := d.commit(ctx, func(c *draft) error {
 		c.op = opCompact
-		// What is now at rest should open quickly. A background round, which may come every second, earns no checkpoint.
-		if thorough && c.version-c.checkpoint > d.interval/8 {
-			c.checkpoint = c.version
-		}
 		for i, group := range groups {
 			at := slices.IndexFunc(c.head.files, func(f *file) bool { return f.id == group[0].id })
 			if at < 0 || !slices.EqualFunc(group, c.head.files[at:min(at+len(group), len(c.head.files))], sameFile) {
@@ -88,6 +84,12 @@ func (d *dataset) compact(ctx context.Context, head *snapshot, thorough bool) (_
 		}
 		return nil
 	})
+	// Opening should not replay what has just been merged. A busy server gets here every
+	// second, so this is only the head checkpoint, which takes the place of the last.
+	if err == nil && after.version > d.interval/8 && after.checkpoint != after.version {
+		_ = d.writeCheckpoint(ctx, after, d.path(headName)) // it only saves time
+	}
+	return after, err
 }
 
 func sameFile(a, b *file) bool { return a.id == b.id }

@@ -373,7 +373,8 @@ func TestManyPutsCompactToFewFilesThatOpenInFewSteps(t *testing.T) {
 }
 
 func TestBackgroundCompactionKeepsCheckpointsApart(t *testing.T) {
-	s, busy := openDisk(simdisk.New()), map[*dataset]int{}
+	disk := simdisk.New()
+	s, busy := openDisk(disk), map[*dataset]int{}
 	s.interval = 128
 	for range 10 {
 		for i := range 20 {
@@ -381,14 +382,13 @@ func TestBackgroundCompactionKeepsCheckpointsApart(t *testing.T) {
 		}
 		s.compactWritten(ctx, busy, slog.Default())
 	}
-	written := func() []int64 { return must(must(s.dataset("d")).versions(ctx, checkpoints)) }
-	if got := written(); len(got) != 1 {
+	if got := must(must(s.dataset("d")).versions(ctx, checkpoints)); len(got) != 1 {
 		t.Fatalf("checkpoints at %v", got)
 	}
-	put(s, 1)
-	must(s.Compact(ctx, "d"))
-	if got := written(); len(got) != 2 {
-		t.Fatalf("after a thorough compaction, checkpoints at %v", got)
+	var steps atomic.Int64
+	disk.Before = func(simdisk.Step) error { steps.Add(1); return nil }
+	if must(openDisk(disk).List(ctx)); steps.Load() > 8 {
+		t.Fatalf("opening took %d steps", steps.Load())
 	}
 }
 
