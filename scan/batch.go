@@ -63,8 +63,8 @@ func (t *task) send(s *spreadScan, f *frame, r rows) error {
 
 // gauge measures the rows that are to be sent.
 func (p *Plan) gauge(f *frame, r rows) *gauge {
-	if len(p.unnest) > 0 || r.count() < 2 {
-		return evenGauge(r.count(), f.root.Weight()/max(f.root.Len, 1)+p.arrays+1)
+	if weight := f.root.Weight(); len(p.unnest) > 0 || weight < idealBatchBytes/4 {
+		return evenGauge(r.count(), weight/max(f.root.Len, 1)+p.arrays+1)
 	}
 	return newGauge(f.root, p.arrays+1)
 }
