@@ -30,9 +30,14 @@ var errNothingToDo = errors.New("nothing to commit")
 //
 // Unless the error is [backend.ErrUncertain], a failed commit stored nothing.
 func (d *dataset) commit(ctx context.Context, change func(*draft) error) (*snapshot, error) {
-	s, made, err := d.takeTurn(ctx, change)
+	var compacted bool
+	s, made, err := d.takeTurn(ctx, func(c *draft) error {
+		err := change(c)
+		compacted = c.op == opCompact
+		return err
+	})
 	if made {
-		d.memorize(context.WithoutCancel(ctx), s)
+		d.memorize(context.WithoutCancel(ctx), s, compacted)
 	}
 	return s, err
 }
@@ -108,11 +113,12 @@ func (d *dataset) publish(ctx context.Context, c *draft) (*snapshot, error) {
 
 // memorize writes the checkpoints and the ledger that are due with a version.
 // They only save time, so the commit stands if they fail.
-func (d *dataset) memorize(ctx context.Context, s *snapshot) {
+func (d *dataset) memorize(ctx context.Context, s *snapshot, compacted bool) {
 	switch last := s.files[max(len(s.files)-1, 0):]; {
 	case s.checkpoint == s.version:
 		_ = d.writeCheckpoint(ctx, s, d.path(headName), d.key(checkpoints, s.version))
-	case d.backend.Remote() && len(last) > 0 && !last[0].id.inline: // saves cold readers round trips, at a small share of the data's cost
+	case compacted && s.version > d.interval/8, // spares opening what was merged; the head alone, as this may come every second
+		d.backend.Remote() && len(last) > 0 && !last[0].id.inline: // saves cold readers round trips, at a small share of the data's cost
 		_ = d.writeCheckpoint(ctx, s, d.path(headName))
 	}
 	if s.version%ledgerSpan == 0 {

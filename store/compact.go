@@ -69,7 +69,7 @@ func (d *dataset) compact(ctx context.Context, head *snapshot, thorough bool) (_
 			return nil, err
 		}
 	}
-	after, err := d.commit(ctx, func(c *draft) error {
+	return d.commit(ctx, func(c *draft) error {
 		c.op = opCompact
 		for i, group := range groups {
 			at := slices.IndexFunc(c.head.files, func(f *file) bool { return f.id == group[0].id })
@@ -84,12 +84,6 @@ func (d *dataset) compact(ctx context.Context, head *snapshot, thorough bool) (_
 		}
 		return nil
 	})
-	// Opening should not replay what has just been merged. A busy server gets here every
-	// second, so this is only the head checkpoint, which takes the place of the last.
-	if err == nil && after.version > d.interval/8 && after.checkpoint != after.version {
-		_ = d.writeCheckpoint(ctx, after, d.path(headName)) // it only saves time
-	}
-	return after, err
 }
 
 func sameFile(a, b *file) bool { return a.id == b.id }

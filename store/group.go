@@ -60,7 +60,7 @@ func (d *dataset) lead(ctx context.Context) {
 	d.group.release(batch, err)
 	if made {
 		d.written.Store(d, true)
-		d.memorize(ctx, s)
+		d.memorize(ctx, s, false)
 	}
 }
 
