@@ -40,15 +40,7 @@ func (l *lowering) structs(n *spread.Node, t *arrow.StructType, data arrow.Array
 		l.lower(n.Child(key), child, spans)
 		shape = append(shape, key)
 	}
-	n.ShapeIDs = repeat(n.ShapeIDs, n.Shapes.Intern(arena.Bytes(shape)), column.Total(spans))
-}
-
-func repeat(s []int32, value int32, count int) []int32 {
-	s = column.Room(s, count)
-	for range count {
-		s = append(s, value)
-	}
-	return s
+	n.ShapeIDs = column.AppendRepeated(n.ShapeIDs, n.Shapes.Intern(arena.Bytes(shape)), column.Total(spans))
 }
 
 func (l *lowering) unions(n *spread.Node, t arrow.UnionType, data arrow.ArrayData, spans []spread.Span) {
@@ -164,7 +156,7 @@ func (l *lowering) runs(data arrow.ArrayData, spans []spread.Span) (codes []int3
 				kept, number, last = extend(kept, 0, spread.Span{Lo: run, Hi: run + 1}), number+1, run
 			}
 			count := min(arrowipc.RunEnd(ends, run), s.Hi) - s.Lo
-			codes, s.Lo = repeat(codes, number, count), s.Lo+count
+			codes, s.Lo = column.AppendRepeated(codes, number, count), s.Lo+count
 		}
 	}
 	values := new(spread.Node)

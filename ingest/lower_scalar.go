@@ -219,9 +219,7 @@ func (l *lowering) appendBytes(dst *column.Text, data arrow.ArrayData, spans []s
 		valueAt := byteValues(data)
 		for _, s := range spans {
 			for i := s.Lo; i < s.Hi; i++ {
-				value := valueAt(i)
-				dst.Data = column.Room(dst.Data, len(value))
-				dst.Append(value)
+				dst.Append(valueAt(i))
 			}
 		}
 	}

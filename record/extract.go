@@ -212,7 +212,7 @@ func (e *Extractor) textAt(a arrow.Array, i int) string {
 func momentReader(a arrow.Array) reader {
 	switch t := a.DataType().(type) {
 	case *arrow.TimestampType:
-		zone := zoneOf(t)
+		zone := ZoneOf(t)
 		return func(i int) any {
 			at := scalar.InstantOf(integerAt(a, i), int64(t.Unit.Multiplier()))
 			return time.Unix(at.Seconds, at.Nanos).In(zone)

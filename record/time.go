@@ -90,7 +90,7 @@ func appendTimestamp(dst []byte, t *arrow.TimestampType, v int64) []byte {
 	offset := int64(0)
 	if t.TimeZone != "" && t.TimeZone != "UTC" {
 		// ISO 8601 cannot spell the odd seconds of old local times, so those stay in UTC.
-		if _, east := time.Unix(at.Seconds, 0).In(zoneOf(t)).Zone(); east%60 == 0 {
+		if _, east := time.Unix(at.Seconds, 0).In(ZoneOf(t)).Zone(); east%60 == 0 {
 			offset = int64(east)
 		}
 	}
@@ -113,10 +113,10 @@ func appendTimestamp(dst []byte, t *arrow.TimestampType, v int64) []byte {
 // zones holds each known zone by its name.
 var zones sync.Map
 
-// zoneOf gives UTC for a zone of unknown name, which leaves the instant right.
+// ZoneOf returns the zone of a timestamp type. It gives UTC for one of unknown name, which leaves the instant right.
 //
 // It asks a copy of t: GetZone writes to its type, and arrow.TypeEqual then tells a dictionary of it from its twin.
-func zoneOf(t *arrow.TimestampType) *time.Location {
+func ZoneOf(t *arrow.TimestampType) *time.Location {
 	if t.TimeZone == "" || t.TimeZone == "UTC" {
 		return time.UTC
 	}

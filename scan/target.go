@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/flightd/flightd/query"
+	"github.com/flightd/flightd/record"
 	"github.com/flightd/flightd/spread"
 )
 
@@ -70,8 +71,7 @@ func newTarget(f arrow.Field, requested bool, at func() site) *target {
 	}
 	switch typ := t.storage.(type) {
 	case *arrow.TimestampType:
-		// GetZone caches in its type, which would then no longer equal its copies inside a dictionary type.
-		if zone, err := (&arrow.TimestampType{TimeZone: typ.TimeZone}).GetZone(); err == nil && zone != time.UTC {
+		if zone := record.ZoneOf(typ); zone != time.UTC {
 			t.zone = zone
 		}
 	case *arrow.DictionaryType:

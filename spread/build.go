@@ -76,7 +76,7 @@ func (n *Node) Elements() *Node {
 
 // AppendObjects adds count objects that have these keys. Their values go to each key's [Node.Child].
 func (n *Node) AppendObjects(keys []int32, count int) {
-	n.ShapeIDs = appendRepeated(n.ShapeIDs, n.shapeID(keys), count)
+	n.ShapeIDs = column.AppendRepeated(n.ShapeIDs, n.shapeID(keys), count)
 	n.growth.entries += len(keys) * count
 	n.MarkMany(Object, count)
 }

@@ -14,7 +14,7 @@ import (
 const (
 	minLent      = 8 // bytes of an entry worth looking for
 	lendSampling = 8
-	// A reader of the borrower decodes all of the lender, which may be this many times what it lends.
+	// A reader of the borrower fetches all of the lender, which may be this many times what it lends.
 	maxLenderRatio = 5
 )
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/flightd/flightd/cell"
 	"github.com/flightd/flightd/internal/arena"
-	"github.com/flightd/flightd/internal/kernel"
 	"github.com/flightd/flightd/spread/column"
 )
 
@@ -90,7 +89,7 @@ func (n *Node) MarkMany(k Kind, count int) {
 	}
 	n.Mark(k)
 	if len(n.Tags) > 0 {
-		n.Tags = appendRepeated(n.Tags, k, count-1)
+		n.Tags = column.AppendRepeated(n.Tags, k, count-1)
 	}
 	n.Len += count - 1
 }
@@ -109,14 +108,7 @@ func (n *Node) MarkEach(tags []Kind, kinds KindSet) {
 	n.Len += len(tags)
 }
 
-func (n *Node) tagSoFar() { n.Tags = appendRepeated(n.Tags, n.Kinds.First(), n.Len) }
-
-func appendRepeated[T any](s []T, value T, count int) []T {
-	start := len(s)
-	s = column.Room(s, count)[:start+count]
-	kernel.Fill(s[start:], value)
-	return s
-}
+func (n *Node) tagSoFar() { n.Tags = column.AppendRepeated(n.Tags, n.Kinds.First(), n.Len) }
 
 // Kind returns the kind of value i.
 func (n *Node) Kind(i int) Kind {

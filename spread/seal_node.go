@@ -57,7 +57,7 @@ func (e *Encoder) node(s sibling, at place) *Outline {
 		}
 	}
 	n.sealing = sealing{strings: s.strings}
-	e.header.Weight += int64(n.Len + 8*(n.Len-int(o.Counts[Null])) + n.Strings.Size() + n.Numbers.Size() + n.Binaries.Size())
+	e.header.Weight += int64(n.Len + ValueBytes*(n.Len-int(o.Counts[Null])) + n.Strings.Size() + n.Numbers.Size() + n.Binaries.Size())
 	e.measure(o, n, s.strings, at)
 
 	for _, child := range e.siblings(n.Children...) {

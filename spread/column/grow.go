@@ -1,5 +1,7 @@
 package column
 
+import "github.com/flightd/flightd/internal/kernel"
+
 // Room returns s with room for n more values.
 //
 // append lengthens a large slice by a quarter at a time, and so goes through five times
@@ -8,6 +10,14 @@ func Room[T any](s []T, n int) []T {
 	if cap(s)-len(s) < n {
 		return grow(s, n)
 	}
+	return s
+}
+
+// AppendRepeated appends a value count times.
+func AppendRepeated[T any](s []T, value T, count int) []T {
+	start := len(s)
+	s = Room(s, count)[:start+count]
+	kernel.Fill(s[start:], value)
 	return s
 }
 

@@ -16,6 +16,9 @@ const (
 // tiers appends values of which many are small, but not all, as codes and differences are.
 // Planes would mix the low bytes of the small ones, which are skewed, with the noise of the others.
 func (e *Encoder) tiers(values []int64, low int64) bool {
+	if len(values) < 256 {
+		return false
+	}
 	sampled, near, far := 0, 0, 0
 	for i, step := 0, sampleStep(len(values)); i < len(values); i += step {
 		if sampled++; uint64(values[i]-low) < nearLimit {
@@ -24,7 +27,7 @@ func (e *Encoder) tiers(values []int64, low int64) bool {
 			far++
 		}
 	}
-	if len(values) < 256 || near < sampled/8 || far > sampled/2 {
+	if near < sampled/8 || far > sampled/2 {
 		return false
 	}
 	e.plane = resize(e.plane, 2*len(values))
